@@ -1,0 +1,59 @@
+package recovery
+
+import (
+	"encoding/json"
+	"fmt"
+)
+
+const artifactVersion = 1
+
+// Step is one member of an event: a part of the difference between two states.
+type Step struct {
+	Before Ref             `json:"before"`
+	After  Ref             `json:"after"`
+	Detail json.RawMessage `json:"detail"`
+}
+
+type artifact struct {
+	Version int    `json:"version"`
+	Steps   []Step `json:"steps"`
+}
+
+func loadSteps(s Store, ref Ref) ([]Step, error) {
+	var a artifact
+	if err := GetJSON(s, ref, &a); err != nil {
+		return nil, err
+	}
+	return a.Steps, CheckVersion("this event", a.Version, artifactVersion)
+}
+
+// appendStep stores the artifact that is previous, which may be zero, with one more step.
+func appendStep(s Store, previous Ref, step Step) (Ref, error) {
+	var steps []Step
+	if !previous.IsZero() {
+		var err error
+		if steps, err = loadSteps(s, previous); err != nil {
+			return Ref{}, err
+		}
+	}
+	steps = append(steps, step)
+	var refs []Ref
+	for _, st := range steps {
+		refs = append(refs, st.Before, st.After)
+	}
+	return PutJSON(s, artifact{artifactVersion, steps}, refs, previous)
+}
+
+// Reversal returns the request that takes back e.
+func Reversal(s Store, e Event) (Request, error) {
+	switch {
+	case e.Expired:
+		return Request{}, WithHint(fmt.Errorf("event %d has expired: its data is no longer kept", e.ID),
+			"db_guard.recovery_retention_days sets how long events stay recoverable")
+	case e.Artifact.IsZero():
+		return Request{}, WithHint(fmt.Errorf("event %d is a %s, which changed nothing", e.ID, e.Type),
+			"`uhoh db events` marks the events that can be recovered; `uhoh db restore` returns to a point in time")
+	}
+	steps, err := loadSteps(s, e.Artifact)
+	return Request{Target: Target{Event: e.ID}, Steps: steps}, err
+}

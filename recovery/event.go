@@ -1,0 +1,121 @@
+package recovery
+
+import (
+	"slices"
+	"time"
+)
+
+// Type says what an event records.
+type Type string
+
+// The types of events.
+const (
+	DropDatabase Type = "drop_database"
+	DropTable    Type = "drop_table"
+	DropColumn   Type = "drop_column"
+	Truncate     Type = "truncate"
+	MassDelete   Type = "mass_delete"
+	MassUpdate   Type = "mass_update"
+	SchemaChange Type = "schema_change"
+	RowsChanged  Type = "rows_changed"
+	Baseline     Type = "baseline"
+	Gap          Type = "gap"
+	Recovered    Type = "recovered"
+)
+
+// Severity says how much an event should worry its reader.
+type Severity string
+
+// The severities. An event above Info is an alert.
+const (
+	Info     Severity = "info"
+	Warn     Severity = "warn"
+	Critical Severity = "critical"
+)
+
+// Event is an entry in the ledger. It is stored in plain text, so it holds
+// only ids, times, counts and names.
+type Event struct {
+	ID       int64     `json:"-"`
+	SourceID int64     `json:"-"`
+	Time     time.Time `json:"-"`
+	// Expired says that retention has let go of what the event points to.
+	Expired bool `json:"-"`
+
+	Description
+	// Before is the state that the event started from, and After the one it led to.
+	Before State `json:"before,omitzero"`
+	After  State `json:"after,omitzero"`
+	// Artifact is zero for an event that changed nothing.
+	Artifact Ref `json:"artifact,omitzero"`
+	// Members counts the looks that were grouped into the event.
+	Members int `json:"members,omitempty"`
+	// Undoes is set on a recovery that took back everything it was asked about.
+	Undoes Target `json:"undoes,omitzero"`
+}
+
+// Recoverable reports whether the event can be reversed.
+func (e Event) Recoverable() bool { return !e.Artifact.IsZero() && !e.Expired }
+
+// Description is what an event says about itself.
+type Description struct {
+	Type     Type     `json:"type"`
+	Severity Severity `json:"severity"`
+	// Loss says that something was removed or overwritten.
+	Loss    bool           `json:"loss,omitempty"`
+	Tables  []TableCount   `json:"tables,omitempty"`
+	Objects []ObjectChange `json:"objects,omitempty"`
+	// Note is a sentence for what the other fields cannot say.
+	Note string `json:"note,omitempty"`
+}
+
+// TableCount counts the changed rows of a table.
+type TableCount struct {
+	Name     string `json:"name"`
+	Inserted int64  `json:"inserted"`
+	Updated  int64  `json:"updated"`
+	Deleted  int64  `json:"deleted"`
+}
+
+// Total adds up the three counts.
+func (c TableCount) Total() int64 { return c.Inserted + c.Updated + c.Deleted }
+
+// Action is what happens to a definition.
+type Action string
+
+// The actions.
+const (
+	Create Action = "create"
+	Alter  Action = "alter"
+	Drop   Action = "drop"
+)
+
+// ObjectChange names a definition that changes.
+type ObjectChange struct {
+	Action Action `json:"action"`
+	Kind   string `json:"kind"`
+	Name   string `json:"name"`
+}
+
+// size counts the rows that d touches.
+func (d Description) size() int64 {
+	var n int64
+	for _, t := range d.Tables {
+		n += t.Total()
+	}
+	return n
+}
+
+// add counts the rows of a later member of a group.
+func (d *Description) add(member Description) {
+	for _, t := range member.Tables {
+		i := slices.IndexFunc(d.Tables, func(c TableCount) bool { return c.Name == t.Name })
+		if i < 0 {
+			d.Tables = append(d.Tables, t)
+			continue
+		}
+		d.Tables[i].Inserted += t.Inserted
+		d.Tables[i].Updated += t.Updated
+		d.Tables[i].Deleted += t.Deleted
+	}
+}

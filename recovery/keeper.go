@@ -1,0 +1,131 @@
+package recovery
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// shortestGap is the shortest outage that is worth an event.
+const shortestGap = 10 * time.Second
+
+// Keeper follows one source and recovers it.
+type Keeper struct {
+	// ID is the source's number in the ledger.
+	ID     int64
+	Source Source
+	Store  Store
+	Ledger Ledger
+}
+
+// Look says how to catch up with a source.
+type Look struct {
+	// Full reads everything again, trusting nothing, and records a baseline.
+	Full bool
+	// KeepGroups lets small changes wait for more. Whoever is about to show
+	// events leaves it off, since an event never changes once it is shown.
+	KeepGroups bool
+	// Confirmed is a time at which the caller saw the source answer Token.
+	Confirmed time.Time
+	Token     string
+}
+
+// CatchUp records what has happened to the source since the last look.
+func (k *Keeper) CatchUp(ctx context.Context, look Look) (*Commit, error) {
+	unlock, err := k.Ledger.Lock(ctx, k.ID)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	return k.catchUp(ctx, look)
+}
+
+func (k *Keeper) catchUp(ctx context.Context, look Look) (*Commit, error) {
+	head, err := k.Ledger.Head(k.ID)
+	if err != nil {
+		return nil, err
+	}
+	if look.Token != "" && look.Token == head.Token && look.Confirmed.After(head.State.Seen) {
+		head.State.Seen = look.Confirmed.UTC()
+	}
+	c := &Commit{Head: head}
+	started := time.Now().UTC()
+	picture, err := k.Source.Capture(ctx, head.picture(), look.Full)
+	if err != nil {
+		return nil, k.recordFailure(ctx, c, err)
+	}
+	if f := head.Failure; f != nil && started.Sub(f.Since) >= shortestGap {
+		c.closeGroups()
+		c.Events = append(c.Events, Event{Time: started, Before: head.State, Description: Description{Type: Gap, Severity: Warn,
+			Note: fmt.Sprintf("not captured for %s: %s", started.Sub(f.Since).Round(time.Second), f.Reason)}})
+	}
+	c.Head.Failure = nil
+	if err := k.advance(ctx, c, picture, started); err != nil {
+		return nil, err
+	}
+	full := look.Full || head.State.Ref.IsZero()
+	if full || !look.KeepGroups || c.Head.GroupsDue(started) {
+		c.closeGroups()
+	}
+	if full {
+		c.Head.Baseline = started
+		c.Events = append(c.Events, Event{Time: started, After: c.Head.State, Description: Description{Type: Baseline, Severity: Info}})
+	}
+	return c, k.record(c)
+}
+
+func (h Head) picture() Picture { return Picture{h.State.Ref, h.Token} }
+
+// advance moves the head to a picture whose capture began at started, and
+// turns the difference into events.
+func (k *Keeper) advance(ctx context.Context, c *Commit, picture Picture, started time.Time) error {
+	before := c.Head.State
+	c.Head.Token = picture.Token
+	if picture.Ref == before.Ref {
+		c.Head.State.Seen = started
+		return nil
+	}
+	c.setState(picture.Ref, started)
+	if before.Ref.IsZero() {
+		return nil
+	}
+	changes, err := k.Source.Compare(ctx, before.Ref, picture.Ref, false)
+	if err != nil {
+		return err
+	}
+	return c.add(k.Store, changes, before, c.Head.State)
+}
+
+// setState dates a new state at the end of its capture, so that a restore to a
+// time never picks a state that could hold something from after that time.
+func (c *Commit) setState(ref Ref, started time.Time) {
+	c.Head.State = State{Ref: ref, Time: time.Now().UTC(), Seen: started}
+	c.States = append(c.States, c.Head.State)
+}
+
+// record keeps the write order: packs and their index, then the ledger.
+func (k *Keeper) record(c *Commit) error {
+	if err := k.Store.Flush(); err != nil {
+		return err
+	}
+	return k.Ledger.Record(k.ID, c)
+}
+
+// recordFailure notes since when the source is out of reach. What was seen
+// before that is complete, so its groups close.
+func (k *Keeper) recordFailure(ctx context.Context, c *Commit, cause error) error {
+	if ctx.Err() != nil {
+		return cause
+	}
+	failure := Failure{Since: time.Now().UTC(), Reason: cause.Error()}
+	if c.Head.Failure != nil {
+		failure.Since = c.Head.Failure.Since
+	}
+	c.Head.Failure = &failure
+	c.closeGroups()
+	if err := k.Ledger.Record(k.ID, c); err != nil {
+		return errors.Join(cause, err)
+	}
+	return cause
+}

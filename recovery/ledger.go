@@ -1,0 +1,76 @@
+package recovery
+
+import (
+	"context"
+	"time"
+)
+
+// State is an immutable picture of one source.
+type State struct {
+	Ref Ref `json:"ref"`
+	// Time is when the picture was taken.
+	Time time.Time `json:"time"`
+	// Seen is the last time that the source was known to be like this.
+	Seen time.Time `json:"seen"`
+}
+
+// Head is the one mutable record of a source: how far it has been followed.
+type Head struct {
+	State State `json:"state,omitzero"`
+	// Token is the source's cheap proof that State still holds.
+	Token string `json:"token,omitempty"`
+	// Baseline is when the source was last read in full.
+	Baseline time.Time `json:"baseline,omitzero"`
+	// Groups collect small changes that are not in the ledger yet.
+	Groups []Group `json:"groups,omitempty"`
+	// Alert describes the last alert that later ones may be grouped behind.
+	Alert Repeat `json:"alert,omitzero"`
+	// Failure is set while the source cannot be read.
+	Failure *Failure `json:"failure,omitempty"`
+	// Intent is set from just before an apply writes until its result is recorded.
+	Intent *Intent `json:"intent,omitempty"`
+}
+
+// Refs lists the objects that the head keeps alive.
+func (h Head) Refs() []Ref {
+	refs := []Ref{h.State.Ref}
+	for _, g := range h.Groups {
+		refs = append(refs, g.Event.Artifact)
+	}
+	if h.Intent != nil {
+		refs = append(refs, h.Intent.Saved, h.Intent.Request)
+	}
+	return refs
+}
+
+// Failure says since when and why a source cannot be read.
+type Failure struct {
+	Since  time.Time `json:"since"`
+	Reason string    `json:"reason"`
+}
+
+// Intent records an apply that has begun.
+type Intent struct {
+	Time   time.Time `json:"time"`
+	Target Target    `json:"target"`
+	// Request is the stored request, which tells a rerun from another recovery.
+	Request Ref `json:"request"`
+	// Saved is the state from just before the first write.
+	Saved Ref `json:"saved"`
+}
+
+// Commit is what one step adds to the ledger, all or nothing.
+type Commit struct {
+	Head Head
+	// States and Events are new. Record fills in the events' IDs.
+	States []State
+	Events []Event
+}
+
+// Ledger keeps the history of all sources.
+type Ledger interface {
+	// Lock keeps every other process from looking at or recovering the source.
+	Lock(ctx context.Context, source int64) (unlock func(), err error)
+	Head(source int64) (Head, error)
+	Record(source int64, c *Commit) error
+}

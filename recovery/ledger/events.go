@@ -1,0 +1,68 @@
+package ledger
+
+import (
+	"encoding/json"
+	"fmt"
+	"iter"
+	"time"
+
+	"uhoh/recovery"
+)
+
+// Filter selects events. The zero Filter selects all.
+type Filter struct {
+	ID     int64
+	Source int64
+	Since  time.Time
+}
+
+// Events yields the selected events, newest first. Afterwards, the returned
+// function reports whether that went well.
+func (l *Ledger) Events(f Filter) (iter.Seq[recovery.Event], func() error) {
+	var err error
+	events := func(yield func(recovery.Event) bool) { err = l.eachEvent(f, yield) }
+	return events, func() error { return err }
+}
+
+func (l *Ledger) eachEvent(f Filter, yield func(recovery.Event) bool) error {
+	query := `SELECT id, source, time, body, id IN (SELECT event FROM expired) FROM events WHERE time >= ?`
+	args := []any{nanoseconds(f.Since)}
+	if f.ID != 0 {
+		query, args = query+` AND id = ?`, append(args, f.ID)
+	}
+	if f.Source != 0 {
+		query, args = query+` AND source = ?`, append(args, f.Source)
+	}
+	rows, err := l.db.Query(query+` ORDER BY id DESC`, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var e recovery.Event
+		var nanos int64
+		var body []byte
+		if rows.Scan(&e.ID, &e.SourceID, &nanos, &body, &e.Expired) != nil || json.Unmarshal(body, &e) != nil {
+			return recovery.WithHint(fmt.Errorf("event %d is damaged", e.ID), "run `uhoh ledger verify`")
+		}
+		if e.Time = time.Unix(0, nanos).UTC(); !yield(e) {
+			return nil
+		}
+	}
+	return rows.Err()
+}
+
+// Event returns one event.
+func (l *Ledger) Event(id int64) (recovery.Event, error) {
+	events, check := l.Events(Filter{ID: id})
+	for e := range events {
+		if e.ID == id {
+			return e, nil
+		}
+	}
+	if err := check(); err != nil {
+		return recovery.Event{}, err
+	}
+	return recovery.Event{}, recovery.WithHint(recovery.Errorf(recovery.ErrNotFound, "there is no event %d", id),
+		"`uhoh db events` lists them")
+}

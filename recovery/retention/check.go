@@ -1,0 +1,53 @@
+package retention
+
+import (
+	"context"
+	"slices"
+
+	"uhoh/recovery"
+	"uhoh/recovery/ledger"
+	"uhoh/recovery/store"
+)
+
+// Health is what reading everything stored found.
+type Health struct {
+	Events  int64 `json:"events"`
+	Packs   int   `json:"packs"`
+	Objects int   `json:"objects"`
+	// Problems says what is damaged, and Affected what can no longer be relied on.
+	Problems []string `json:"problems"`
+	Affected []string `json:"affected"`
+}
+
+// Check verifies the ledger, reads every stored byte, and follows everything
+// that is kept down to its last object.
+func Check(ctx context.Context, l *ledger.Ledger, s *store.Store) (Health, error) {
+	chain, err := l.Verify()
+	if err != nil {
+		return Health{}, err
+	}
+	health := Health{Events: chain.Events, Problems: chain.Problems, Affected: []string{}}
+	if err := l.CheckFile(); err != nil {
+		health.Problems = append(health.Problems, err.Error())
+	}
+	session, err := s.Session(ctx)
+	if err != nil {
+		return health, err
+	}
+	defer session.Close()
+	checked, err := session.Check(ctx)
+	if err != nil {
+		return health, err
+	}
+	err = eachRoot(l, func(r root) {
+		if slices.ContainsFunc(r.refs, func(ref recovery.Ref) bool { return !checked.Whole(ref) }) {
+			health.Affected = append(health.Affected, r.name)
+		}
+	})
+	if err != nil {
+		health.Problems = append(health.Problems, err.Error())
+	}
+	health.Packs, health.Objects = checked.Packs, checked.Objects
+	health.Problems = append(health.Problems, checked.Problems...)
+	return health, nil
+}

@@ -1,0 +1,95 @@
+package recovery
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+)
+
+// Source is something that can be pictured and put back: a database or a folder.
+type Source interface {
+	// Capture stores a picture of the source as it is now. It may rely on
+	// previous, which is zero at first, unless full is set. A source that cannot
+	// be read is an error, never an empty picture.
+	Capture(ctx context.Context, previous Picture, full bool) (Picture, error)
+	// Compare describes the way from one state to another: what was lost, then the
+	// rest. With whole set, it describes it all as one change.
+	Compare(ctx context.Context, before, after Ref, whole bool) ([]Change, error)
+	// Plan works out how to do the request on the state now. It changes nothing.
+	Plan(ctx context.Context, request Request, now Ref) (Plan, error)
+}
+
+// Picture is a stored state, with the source's proof of when it still holds.
+type Picture struct {
+	Ref   Ref
+	Token string
+}
+
+// Change is one part of the difference between two states.
+type Change struct {
+	Description
+	// Group is shared by changes that may become one event. Empty stands alone.
+	Group string
+	// Detail tells the source, later, which part of the difference this is.
+	Detail json.RawMessage
+}
+
+// Plan is a recovery that has been worked out.
+type Plan interface {
+	Preview() Preview
+	// Begin takes the source's own locks on all that the plan touches.
+	Begin(ctx context.Context) (Transaction, error)
+	// Verify checks that after is the state that the plan should lead to.
+	Verify(ctx context.Context, after Ref) error
+	Close() error
+}
+
+// Transaction writes to a source that it has locked.
+type Transaction interface {
+	// Capture pictures the source with the transaction's own writes.
+	Capture(ctx context.Context, previous Picture) (Picture, error)
+	// Covers reports whether the locks are enough for a plan made since.
+	Covers(Plan) bool
+	Apply(ctx context.Context, plan Plan) error
+	Commit(ctx context.Context) error
+	// Atomic reports whether Close undoes everything that was not committed.
+	Atomic() bool
+	Close() error
+}
+
+// ErrUnverified marks an apply whose result was not what was planned.
+var ErrUnverified = errors.New("the result differs from the plan")
+
+// Target says what a recovery takes back: one event, or all since a point in time.
+type Target struct {
+	Event int64     `json:"event,omitempty"`
+	Since time.Time `json:"since,omitzero"`
+}
+
+// Request asks for a recovery.
+type Request struct {
+	Target Target `json:"target"`
+	// Steps are the changes to reverse, oldest first. A restore has none.
+	Steps []Step `json:"steps,omitempty"`
+	// Restore is the state to return to, when there are no Steps.
+	Restore Ref   `json:"restore,omitzero"`
+	Scope   Scope `json:"scope,omitzero"`
+	// Elsewhere says that the history is another source's.
+	Elsewhere bool `json:"elsewhere,omitempty"`
+
+	OnConflict Policy `json:"-"`
+	// Interrupted is the state that an unfinished apply of this request began with.
+	Interrupted Ref `json:"-"`
+}
+
+// Scope narrows a recovery. The zero Scope takes everything.
+type Scope struct {
+	Tables  []string `json:"tables,omitempty"`
+	Columns []string `json:"columns,omitempty"`
+	// Where is a condition in the engine's own SQL.
+	Where string `json:"where,omitempty"`
+}
+
+// IsZero reports whether s takes everything.
+func (s Scope) IsZero() bool { return len(s.Tables)+len(s.Columns)+len(s.Where) == 0 }

@@ -1,0 +1,73 @@
+// Package store keeps objects by content in encrypted, immutable packs.
+//
+// An object's name is a keyed BLAKE3 hash, so names tell nothing about content.
+// An object that resembles another is kept as a delta against it, which makes a
+// new state cost about what changed.
+//
+// A pack is written and synced before the index lists it, and is removed only
+// after the index has forgotten it. A crash leaves at worst a file that nothing
+// refers to.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+
+	"uhoh/recovery/internal/fsutil"
+)
+
+const packsDir = "packs"
+
+// Store is the object store of a data directory.
+type Store struct {
+	dir     string
+	key     *Key
+	nameKey []byte
+	db      *sql.DB
+	find    *sql.Stmt
+}
+
+// Open opens the store in dir, with its index in db.
+func Open(dir string, key *Key, db *sql.DB) (*Store, error) {
+	if err := os.MkdirAll(filepath.Join(dir, packsDir), 0o700); err != nil {
+		return nil, err
+	}
+	if _, err := db.Exec(indexSchema); err != nil {
+		return nil, err
+	}
+	find, err := db.Prepare(selectEntries + ` WHERE ref = ?`)
+	if err != nil {
+		return nil, err
+	}
+	return &Store{dir: dir, key: key, nameKey: key.Derive("object names"), db: db, find: find}, nil
+}
+
+// Session opens the store for one piece of work. Garbage collection waits for
+// it to close, so nothing that it has seen or written can vanish meanwhile.
+func (s *Store) Session(ctx context.Context) (*Session, error) { return s.session(ctx, true) }
+
+func (s *Store) session(ctx context.Context, shared bool) (*Session, error) {
+	unlock, err := fsutil.Lock(ctx, filepath.Join(s.dir, "store.lock"), shared)
+	if err != nil {
+		return nil, err
+	}
+	return newSession(s, unlock), nil
+}
+
+// The options are constants, so neither constructor can fail.
+var (
+	encoder = sync.OnceValue(func() *zstd.Encoder {
+		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false),
+			zstd.WithEncoderConcurrency(2), zstd.WithWindowSize(1<<20))
+		return e
+	})
+	decoder = sync.OnceValue(func() *zstd.Decoder {
+		d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(2))
+		return d
+	})
+)
