@@ -1,0 +1,122 @@
+// Package sqlite is the guard's engine for SQLite files.
+//
+// A look copies the file with plain reads and works on the copy, so the
+// application never meets a lock of ours. Only a recovery connects to the live
+// file, and it does everything in one transaction. docs/sqlite.md has the rest.
+package sqlite
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"uhoh/dbguard/internal/engine"
+	"uhoh/dbguard/internal/rows"
+	"uhoh/dbguard/sqlite/internal/capi"
+	"uhoh/dbguard/sqlite/internal/cell"
+	"uhoh/dbguard/sqlite/internal/livefile"
+	"uhoh/schemas"
+)
+
+type database struct {
+	path    string
+	options engine.Options
+}
+
+// Open returns the database at path. It does not touch the file, which need not exist.
+func Open(path string, o engine.Options) (engine.Database, error) {
+	if path == "" || o.WorkDir == nil {
+		return nil, errors.New("a SQLite database needs a path and a folder for working copies")
+	}
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	return &database{absolute, o}, nil
+}
+
+// file is resolved at every use, because a link may be pointed elsewhere.
+func (d *database) file() livefile.File { return livefile.Resolve(d.path) }
+
+func (d *database) Version(context.Context) (string, error) { return d.file().Version() }
+
+func (d *database) Read(ctx context.Context, read func(engine.Reader) error) (err error) {
+	workDir, err := d.options.WorkDir()
+	if err != nil {
+		return err
+	}
+	folder, err := os.MkdirTemp(workDir, "sqlite-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
+
+	file, path := d.file(), filepath.Join(folder, "copy")
+	copied, err := file.Copy(ctx, path)
+	if err != nil {
+		return err
+	}
+	if copied.Missing {
+		return read(missing{copied.Version})
+	}
+	pages, err := os.Open(path) //nolint:gosec // our own copy
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, pages.Close()) }()
+	conn, err := capi.Open(path)
+	if err != nil {
+		return fmt.Errorf("open a copy of %s: %w", file, err)
+	}
+	defer conn.Close()
+	return read(&reader{file: file, conn: conn, pager: filePager{pages}, version: copied.Version, wal: copied.WAL})
+}
+
+func (d *database) Create(_ context.Context, like *schemas.Catalog) error {
+	file, settings := d.file(), settingsOf(like)
+	release := file.Reserve()
+	if release == nil {
+		return fmt.Errorf("%s is in use by another recovery", file)
+	}
+	defer release()
+	if err := file.Create(settings.Access); err != nil {
+		return fmt.Errorf("create the database: %w", err)
+	}
+	conn, err := capi.Open(string(file))
+	if err == nil {
+		defer conn.Close()
+		err = conn.Exec(settings.statements()...)
+	}
+	if err != nil {
+		return fmt.Errorf("create %s: %w", file, err)
+	}
+	return nil
+}
+
+func (*database) Display(_ schemas.Field, c rows.Cell) string {
+	value, err := cell.Decode(c)
+	if err != nil {
+		return string(c)
+	}
+	return value.String()
+}
+
+func (*database) Direct(context.Context) (bool, error) { return true, nil }
+
+func (*database) Close() error { return nil }
+
+// missing is the picture of a file that is gone.
+type missing struct{ version string }
+
+func (m missing) Survey(context.Context) (*engine.Survey, error) {
+	return &engine.Survey{
+		Missing: true, Version: m.version, Server: server,
+		Catalog: schemas.NewCatalog(nil), Tables: map[schemas.ID]engine.TableFacts{},
+	}, nil
+}
+
+func (missing) ReadTable(_ context.Context, t *schemas.Table, _ engine.Sink) error {
+	return fmt.Errorf("%s does not exist", t.ID)
+}

@@ -1,0 +1,109 @@
+package livefile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/zeebo/xxh3"
+)
+
+const (
+	headerSize   = 100
+	fileMagic    = "SQLite format 3\x00"
+	journalMagic = "\xd9\xd5\x05\xf9\x20\xa1\x63\xd7"
+	// The header's two format versions are 1 for a rollback journal and 2 for a WAL.
+	formatOffset = 18
+)
+
+// stamp is what can be seen of one file at a glance. It is zero for a missing file.
+type stamp struct {
+	identity          string
+	size              int64
+	modified, changed int64
+	header            string
+}
+
+func (s stamp) exists() bool { return s != stamp{} }
+
+// unsettled returns how long a further write could still leave the timestamps as they are.
+func (s stamp) unsettled() time.Duration {
+	tick := 15 * time.Millisecond
+	if s.modified%int64(time.Second) == 0 && s.changed%int64(time.Second) == 0 {
+		tick += 2 * time.Second // the file system keeps no fractions
+	}
+	var wait time.Duration
+	for _, at := range []int64{s.modified, s.changed} {
+		if age := time.Since(time.Unix(0, at)); age.Abs() < tick {
+			wait = max(wait, tick-age)
+		}
+	}
+	return wait
+}
+
+func (f File) stamp(suffix string, headerSize int) (stamp, error) {
+	file, err := f.open(suffix)
+	if file == nil {
+		return stamp{}, err
+	}
+	defer closeQuietly(file)
+	header := make([]byte, headerSize)
+	n, err := file.ReadAt(header, 0)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return stamp{}, err
+	}
+	s, err := stat(file)
+	s.header = string(header[:n])
+	return s, err
+}
+
+// glance is the stamps of a database and its logs.
+type glance struct {
+	db, wal, journal stamp
+}
+
+func (f File) glance() (g glance, err error) {
+	if g.db, err = f.stamp("", headerSize); err != nil || g.db.size == 0 {
+		return g, err // SQLite ignores the logs of an empty database
+	}
+	if g.wal, err = f.stamp(WALSuffix, walHeaderSize); err != nil {
+		return g, err
+	}
+	if g.wal.size == 0 {
+		g.wal = stamp{} // any reader makes one
+	}
+	g.journal, err = f.stamp(JournalSuffix, len(journalMagic))
+	return g, err
+}
+
+// hotJournal reports whether the database may hold pages of an unfinished transaction.
+func (g glance) hotJournal() bool { return g.journal.header == journalMagic }
+
+func (g glance) walMode() bool {
+	return len(g.db.header) == headerSize && g.db.header[formatOffset] == 2
+}
+
+func (g glance) foreign() bool { return g.db.size > 0 && !strings.HasPrefix(g.db.header, fileMagic) }
+
+func (g glance) version() string {
+	if g.db.unsettled() > 0 || g.wal.unsettled() > 0 {
+		return ""
+	}
+	return fmt.Sprintf("%x", xxh3.Hash128(fmt.Append(nil, g.db, g.wal, g.hotJournal())).Bytes())
+}
+
+// Version returns a token that changes with every commit, or "" if it cannot tell yet.
+func (f File) Version() (string, error) {
+	gate := f.gate()
+	if !gate.TryRLock() {
+		return "", nil
+	}
+	defer gate.RUnlock()
+	g, err := f.glance()
+	if err != nil {
+		return "", err
+	}
+	return g.version(), nil
+}
