@@ -1,0 +1,57 @@
+package mysql
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// writeCounter matches the status variables that count statements which can
+// change a row, a definition or what we may see.
+var writeCounter = regexp.MustCompile(
+	`^Com_(alter|create|delete|drop|grant|import|insert|load|rename|repair|replace|revoke|truncate|update)`)
+
+func (d *database) Version(ctx context.Context) (version string, err error) {
+	err = d.withIdle(ctx, func(c *conn) (err error) {
+		version, err = readVersion(ctx, c)
+		return err
+	})
+	return version, err
+}
+
+// readVersion digests the server's own counters, which need no privilege.
+//
+// InnoDB's log position covers its tables, and the statement counters cover
+// everything else. Both move before the change can be seen, so the number of
+// running threads is included too: it falls when that statement is done.
+func readVersion(ctx context.Context, c *conn) (string, error) {
+	status, err := c.query(ctx, "SHOW GLOBAL STATUS")
+	if err != nil {
+		return "", err
+	}
+	hash, logged := sha256.New(), false
+	for _, row := range status {
+		switch name := row[0]; name {
+		case "Innodb_redo_log_current_lsn", "Innodb_lsn_current":
+			logged = row[1] != "0"
+		case "Threads_running":
+		case "Handler_write", "Handler_update", "Handler_delete":
+			// They see replicated rows, but MySQL counts this very query in them.
+			if !c.mariaDB() {
+				continue
+			}
+		default:
+			if !strings.HasPrefix(name, "Com_") || !writeCounter.MatchString(name) {
+				continue
+			}
+		}
+		_, _ = fmt.Fprintln(hash, row)
+	}
+	if !logged {
+		return "", nil
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:16]), nil
+}
