@@ -41,7 +41,8 @@ func isVariable(name, value string) bool {
 	if startsAsURL.MatchString(value) {
 		return settingBySpelling[fold(name)] != "password"
 	}
-	return name == strings.ToUpper(name) && !isSetting(name) && !semicolonStart.MatchString(name+"="+value)
+	startsList := isSetting(name) && strings.Contains(value, "=") || semicolonStart.MatchString(name+"="+value)
+	return name == strings.ToUpper(name) && !startsList
 }
 
 // evaluate returns the value of an assignment's right side.

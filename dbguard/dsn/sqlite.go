@@ -27,12 +27,18 @@ func parsePath(text string, o Options) (Target, error) {
 	case isFile(o.abs(path)):
 		return sqliteFile(o.abs(path))
 	case mayHoldLogin.MatchString(path) || strings.Contains(query, "@"),
-		!sqliteExtension.MatchString(path) && !strings.ContainsAny(path, `/\`):
+		!looksLikeFile(path, o):
 		return Target{}, refuse("that is neither a connection string nor an existing file", formsHint)
 	case o.MayNotExist:
 		return findSQLite([]string{path}, o)
 	}
 	return findSQLite([]string{path, filepath.Join("prisma", path)}, o)
+}
+
+// looksLikeFile keeps a stray word, or a secret with a slash in it, from being reported or created as a file.
+func looksLikeFile(path string, o Options) bool {
+	dir, _ := filepath.Split(path)
+	return sqliteExtension.MatchString(path) || len(dir) > 1 && isDir(o.abs(dir))
 }
 
 // parseSQLiteURL parses what follows "sqlite:" or "file:", on whose slashes frameworks disagree.

@@ -73,7 +73,11 @@ func cutQuery(rest string) (head, query string) {
 		}
 		key := firstKey.FindStringSubmatch(query)
 		location := wellFormedLocation.FindStringSubmatch(head[strings.LastIndex(head, "@")+1:])
-		if key != nil && location != nil && (location[1] != "" || isSetting(key[1])) {
+		if key == nil || location == nil {
+			continue
+		}
+		pathComesFirst := location[1] != "" && !strings.Contains(rest[lastAt:], "/")
+		if pathComesFirst || isSetting(key[1]) {
 			return head, query
 		}
 	}
