@@ -87,3 +87,27 @@ func TestBrokenViewIsNamedAndMended(t *testing.T) {
 		sameDump(t, dump, db)
 	})
 }
+
+func TestMariaDBSequencesAndVersioning(t *testing.T) {
+	testenv.Each(t, []testenv.Flavor{testenv.MariaDB}, func(t *testing.T, db *testenv.Database) {
+		db.Exec(t, `CREATE SEQUENCE down INCREMENT BY -1 MAXVALUE 100 START WITH 100 CACHE 5;
+			CREATE TABLE t (n int DEFAULT NEXTVAL(down), s char(1)); INSERT INTO t (s) VALUES ('a');
+			CREATE TABLE versioned (id int PRIMARY KEY, s char(1)) WITH SYSTEM VERSIONING; INSERT INTO versioned VALUES (1, 'a');
+			CREATE TABLE stays (id int, since date, until date, PERIOD FOR stay (since, until), UNIQUE (id, stay WITHOUT OVERLAPS));
+			INSERT INTO stays VALUES (1, '2020-01-01', '2020-02-01'), (1, '2021-01-01', '2021-02-01')`)
+		before, dump := look(t, db), db.Dump(t)
+		if len(before.Gaps) != 1 {
+			t.Errorf("the gaps are %q, want one for the history", before.Gaps)
+		}
+		for _, damage := range []string{
+			"ALTER SEQUENCE down CACHE 9 RESTART", "DROP TABLE t; DROP SEQUENCE down", "ALTER TABLE t DROP n",
+			"ALTER TABLE t DROP n; DROP SEQUENCE down", "DELETE FROM t; DELETE FROM versioned; DELETE FROM stays",
+			"SET system_versioning_alter_history = KEEP; ALTER TABLE versioned DROP s", "DROP TABLE versioned, stays",
+		} {
+			t.Log(damage)
+			db.Exec(t, damage)
+			apply(t, db, before)
+			sameDump(t, dump, db)
+		}
+	})
+}

@@ -77,3 +77,17 @@ func columnsOf(c *schemas.Catalog, table *schemas.Object) []*schemas.Object {
 	}
 	return columns
 }
+
+// mayBeMisprinted reports whether a part's definition has a question mark where
+// SHOW CREATE TABLE would print one for a character of four bytes.
+func mayBeMisprinted(part *schemas.Object, mariaDB bool) bool {
+	if strings.Contains(part.Definition, "????") {
+		return true
+	}
+	if part.Column == nil || parseType(part.Column.Type).charset != "utf8mb4" {
+		return false
+	}
+	ts := outline(part.Definition)
+	at := ts.find("DEFAULT")
+	return strings.Contains(part.Column.Type, "?") || mariaDB && at > 0 && strings.Contains(ts.at(at+1).text, "?")
+}

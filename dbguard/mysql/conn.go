@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"bufio"
 	"context"
 	"database/sql/driver"
 	"errors"
@@ -53,13 +54,23 @@ type conn struct {
 	abandonable bool
 }
 
+// bufferedSocket saves system calls: the driver reads 4 kB at a time.
+type bufferedSocket struct {
+	net.Conn
+	buffer *bufio.Reader
+}
+
+func (s bufferedSocket) Read(p []byte) (int, error) { return s.buffer.Read(p) }
+
 // connect opens a connection that has no database selected.
 func (d *database) connect(ctx context.Context, settings ...string) (*conn, error) {
 	c := &conn{}
 	config := d.config.Clone()
 	config.DialFunc = func(ctx context.Context, network, address string) (socket net.Conn, err error) {
-		c.socket, err = new(net.Dialer).DialContext(ctx, network, address)
-		return c.socket, err
+		if c.socket, err = new(net.Dialer).DialContext(ctx, network, address); err != nil {
+			return nil, err
+		}
+		return bufferedSocket{c.socket, bufio.NewReaderSize(c.socket, 128<<10)}, nil
 	}
 	connector, err := sqldriver.NewConnector(config)
 	if err != nil {

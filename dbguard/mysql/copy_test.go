@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"uhoh/schemas"
 	"uhoh/testenv"
 )
 
@@ -66,11 +67,9 @@ func TestEveryValueIsFoundAndPutBack(t *testing.T) {
 			more := look(t, db)
 			for id, lines := range full.rows {
 				table := full.Catalog.Table(id)
-				if len(table.Keys) > 0 {
-					more.rows[id] = nil
+				if more.rows[id] = nil; len(table.Keys) > 0 {
 					continue
 				}
-				more.rows[id] = nil
 				for _, line := range lines {
 					for range copies + 1 {
 						more.rows[id] = append(more.rows[id], line)
@@ -80,6 +79,35 @@ func TestEveryValueIsFoundAndPutBack(t *testing.T) {
 			apply(t, db, more)
 			apply(t, db, full)
 			sameDump(t, dump, db)
+		}
+	})
+}
+
+func TestNumbersInJSON(t *testing.T) {
+	each(t, func(t *testing.T, db *testenv.Database) {
+		db.Exec(t, `CREATE TABLE docs (doc json);
+			INSERT INTO docs WITH RECURSIVE c AS (SELECT 1 AS n UNION ALL SELECT n + 1 FROM c WHERE n < 300)
+				SELECT JSON_OBJECT('a "<\\é', JSON_ARRAY(RAND(n) * 100, RAND(n) * POW(10, n % 60 - 30)), '', n / 8) FROM c;
+			INSERT INTO docs VALUES (JSON_ARRAY(1.50, 100e0, -0e0, 1e15, 18446744073709551615, -123456789012345678901234567890)), (JSON_EXTRACT(JSON_ARRAY(2.50), '$[0]'))`)
+		want, dump := look(t, db), db.Dump(t)
+		for _, damage := range []string{"TRUNCATE docs", "INSERT INTO docs SELECT * FROM docs LIMIT 10", "INSERT INTO docs SELECT * FROM docs"} {
+			db.Exec(t, damage)
+			apply(t, db, want)
+			sameDump(t, dump, db)
+		}
+	})
+}
+
+func TestEmojiInADefinitionIsKeptOrNamed(t *testing.T) {
+	each(t, func(t *testing.T, db *testenv.Database) {
+		db.Exec(t, `CREATE TABLE t (n int, member enum('😀','a'), plain varchar(4) DEFAULT '😀', long_text text DEFAULT ('😀'),
+			computed varchar(9) AS (CONCAT(n, '😀')), CONSTRAINT checked CHECK (plain <> '😀'))`)
+		seen := look(t, db)
+		for _, part := range seen.Catalog.Parts(schemas.TableID("", "t")) {
+			kept := strings.Contains(part.Definition, "😀") || strings.Contains(part.Definition, "F09F9880")
+			if part.Name != "n" && kept == strings.Contains(strings.Join(seen.Gaps, ""), part.String()) {
+				t.Errorf("%s is saved as %s, and the gaps are %q", part.ID, part.Definition, seen.Gaps)
+			}
 		}
 	})
 }

@@ -48,7 +48,7 @@ func (d *database) Export(w io.Writer, work *engine.Work) error {
 	}
 	setUp := func(out runner) error { return run(out, baseSettings, writeSettings, "SET sql_safe_updates = 0") }
 	lock := func(out runner) error {
-		if sql := lockStatement(nil, p.tablesToLock()); sql != "" {
+		if sql := lockStatement(nil, append(p.tablesToLock(), p.sequencesUsed()...)); sql != "" {
 			return run(out, "SET autocommit = 0", sql)
 		}
 		return nil

@@ -2,12 +2,16 @@ package mysql
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+
+	"uhoh/recovery"
 )
 
-// privileges is what the login may do to everything in one database.
+// privileges is what the login may do in one database. A privilege for a single
+// table is followed by ON and its name.
 type privileges map[string]bool
 
 func (p privileges) any(names ...string) bool {
@@ -21,7 +25,7 @@ func readPrivileges(ctx context.Context, c *conn, database string) (privileges, 
 	for _, row := range grants {
 		ts := outline(row[0])
 		on := ts.find("ON")
-		if on < 1 || !ts.match(on+2, ".", "*") {
+		if on < 1 || !ts.match(on+2, ".") {
 			continue
 		}
 		global := ts[on+1].is("*")
@@ -29,6 +33,10 @@ func readPrivileges(ctx context.Context, c *conn, database string) (privileges, 
 			continue
 		}
 		for _, name := range splitList(row[0][ts[0].end:ts[on].start]) {
+			if table := ts.at(on + 3); !table.is("*") {
+				held[name+" ON "+table.name()] = true
+				continue
+			}
 			held[name] = ts[0].is("GRANT") // a partial REVOKE is listed after its GRANT
 			if global {
 				held["global "+name] = true
@@ -80,6 +88,22 @@ func (s *surveyor) addGrantGaps(ctx context.Context) error {
 			s.survey.Gaps = append(s.survey.Gaps, strings.Join([]string{
 				need.objects, "may be hidden, because the login lacks", need.anyOf[0], "on the whole database.",
 			}, " "))
+		}
+	}
+	return nil
+}
+
+// checkTriggersVisible refuses to write a table that may have triggers hidden
+// from us, since they would fire.
+func (p *plan) checkTriggersVisible(ctx context.Context, c *conn) error {
+	held, err := readPrivileges(ctx, c, p.database)
+	if err != nil {
+		return err
+	}
+	for _, t := range p.changed {
+		if on := " ON " + t.to.Name; t.before != t.after && !held.any("TRIGGER", "TRIGGER"+on, "ALL PRIVILEGES"+on) {
+			return recovery.WithHint(fmt.Errorf("the login may not see the triggers of %s, so it cannot keep them from firing", t.to.ID),
+				"GRANT TRIGGER ON "+quoteName(p.database)+".* to the login")
 		}
 	}
 	return nil

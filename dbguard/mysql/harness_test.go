@@ -17,7 +17,10 @@ import (
 func TestMain(m *testing.M) { testenv.Main(m) }
 
 func each(t *testing.T, run func(*testing.T, *testenv.Database)) {
-	testenv.Each(t, []testenv.Flavor{testenv.MySQL, testenv.MariaDB}, run)
+	testenv.Each(t, []testenv.Flavor{testenv.MySQL, testenv.MariaDB}, func(t *testing.T, db *testenv.Database) {
+		t.Parallel() // each has its own server
+		run(t, db)
+	})
 }
 
 func must(tb testing.TB, err error) {

@@ -53,7 +53,7 @@ func deleteByHash(out runner, t *schemas.Table, set engine.Rows) error {
 	if err := insertRows(out, t, held, set); err != nil {
 		return err
 	}
-	table, columns, hash := quoteName(t.Name), quoteNames(t.Names()), rowHash(t)
+	table, columns, hash := quoteName(t.Name), copiedColumns(t), rowHash(t)
 	joined := table + " STRAIGHT_JOIN " + counted + " ON " + hashColumn + " = " + hash
 	return run(out,
 		"INSERT INTO "+counted+" SELECT "+hash+", COUNT(*) FROM "+held+" GROUP BY 1",

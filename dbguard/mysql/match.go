@@ -106,7 +106,7 @@ func derivedTable(out runner, t *schemas.Table, batch []rows.Row) (sql string, n
 
 // cast gives a literal the type that compares most like a column of type t.
 func (t columnType) cast(literal string) string {
-	as := ""
+	var as string
 	switch {
 	case t.charset != "":
 		return "CONVERT(" + literal + " USING " + t.charset + ") COLLATE " + t.collation

@@ -92,7 +92,7 @@ func (r *reader) begin(ctx context.Context, w *watcher) error {
 }
 
 func (r *reader) Survey(ctx context.Context) (*engine.Survey, error) {
-	survey, err := takeSurvey(ctx, r.conn, r.listing)
+	survey, err := takeSurvey(ctx, r.conn, r.listing, nil)
 	if err != nil {
 		return nil, spoiled(err)
 	}

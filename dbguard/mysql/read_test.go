@@ -64,7 +64,6 @@ func TestReadIsOnePicture(t *testing.T) {
 func TestServerEndsAFrozenRead(t *testing.T) {
 	t.Parallel()
 	each(t, func(t *testing.T, db *testenv.Database) {
-		t.Parallel()
 		db.Exec(t, "CREATE TABLE t (b longblob); INSERT INTO t VALUES (REPEAT('x', 1 << 20));"+strings.Repeat("INSERT INTO t SELECT * FROM t;", 5))
 		table := look(t, db).Catalog.Tables()[0]
 		d := open(t, db).(*database)
@@ -115,7 +114,6 @@ func TestVersionMovesWithEveryChange(t *testing.T) {
 func TestDigestIsProof(t *testing.T) {
 	t.Parallel()
 	each(t, func(t *testing.T, db *testenv.Database) {
-		t.Parallel()
 		db.Exec(t, shop+"CREATE TABLE a (n int); CREATE TABLE b (n int); INSERT INTO a VALUES (1); INSERT INTO b VALUES (2); INSERT INTO audit VALUES ('x');")
 		settled := func() map[string]engine.Digest {
 			for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(300 * time.Millisecond) {
@@ -148,6 +146,19 @@ func TestDigestIsProof(t *testing.T) {
 		time.Sleep(200 * time.Millisecond)
 		if during != (engine.Digest{}) && look(t, db).digests["a"] == during {
 			t.Error("a commit left the digest as it was")
+		}
+	})
+}
+
+func TestStorageTellsTruncateFromDelete(t *testing.T) {
+	each(t, func(t *testing.T, db *testenv.Database) {
+		storageAfter := func(sql string) string {
+			db.Exec(t, sql)
+			return look(t, db).Tables[schemas.TableID("", "t")].Storage
+		}
+		first := storageAfter("CREATE TABLE t AS SELECT 1 AS n")
+		if deleted, truncated := storageAfter("DELETE FROM t"), storageAfter("TRUNCATE t"); deleted != first || truncated == first {
+			t.Errorf("the storage is %q, then %q, then %q", first, deleted, truncated)
 		}
 	})
 }

@@ -25,6 +25,7 @@ func (s *session) restore(ctx context.Context) (err error) {
 	p := s.plan
 	if s.locking.exec(ctx, "ROLLBACK", baseSettings) != nil {
 		s.locking.close()
+		s.sequences = nil
 		if s.locking, err = s.database.enterToWrite(ctx); err != nil {
 			return err
 		}
@@ -39,7 +40,7 @@ func (s *session) restore(ctx context.Context) (err error) {
 	out := &liveRunner{ctx: ctx, conn: s.locking}
 	now := p.From
 	if p.triggersOff || len(p.dropKeys) > 0 {
-		if now, err = s.database.currentCatalog(ctx); err != nil {
+		if now, err = s.currentCatalog(ctx); err != nil {
 			return err
 		}
 	}
@@ -58,9 +59,9 @@ func (s *session) restore(ctx context.Context) (err error) {
 	return cmp.Or(failures...)
 }
 
-// currentCatalog reads the catalog on a connection of its own, without pinning it.
-func (d *database) currentCatalog(ctx context.Context) (*schemas.Catalog, error) {
-	c, err := d.enter(ctx, d.lockTimeoutSetting())
+// currentCatalog reads on a new connection, as the session's may have been lost.
+func (s *session) currentCatalog(ctx context.Context) (*schemas.Catalog, error) {
+	c, err := s.database.enter(ctx, s.database.lockTimeoutSetting())
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +70,7 @@ func (d *database) currentCatalog(ctx context.Context) (*schemas.Catalog, error)
 	if err != nil {
 		return nil, err
 	}
-	survey, err := takeSurvey(ctx, c, listing)
+	survey, err := takeSurvey(ctx, c, listing, s.sequences)
 	if err != nil {
 		return nil, err
 	}

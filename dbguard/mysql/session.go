@@ -23,6 +23,8 @@ type session struct {
 	locking, side *conn
 	// locked holds the tables that are locked for writing.
 	locked map[schemas.ID]bool
+	// sequences holds those that had to be locked with them.
+	sequences map[schemas.ID]*conn
 
 	plan *plan
 	// pending says that Apply left a transaction open.
@@ -57,7 +59,15 @@ func (s *session) begin(ctx context.Context, locks engine.Locks) (err error) {
 	if err := dropLeftovers(ctx, s.locking); err != nil {
 		return s.explain(ctx, err)
 	}
-	return s.lock(ctx, locks.Read, slices.Concat(locks.Write, locks.Alter))
+	sequences, err := sequencesToLock(ctx, s.side, locks)
+	if err != nil {
+		return err
+	}
+	s.sequences = map[schemas.ID]*conn{}
+	for _, id := range sequences {
+		s.sequences[id] = s.locking
+	}
+	return s.lock(ctx, locks.Read, slices.Concat(locks.Write, locks.Alter, sequences))
 }
 
 func (d *database) enterToWrite(ctx context.Context) (*conn, error) {
@@ -87,7 +97,7 @@ func (s *session) Survey(ctx context.Context) (*engine.Survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	survey, err := takeSurvey(ctx, s.side, listing)
+	survey, err := takeSurvey(ctx, s.side, listing, s.sequences)
 	if err == nil && s.pending {
 		s.plan.addPending(survey)
 	}
@@ -132,6 +142,9 @@ func (s *session) Apply(ctx context.Context, work *engine.Work) error {
 		if !s.locked[id] {
 			return fmt.Errorf("%s is not locked for writing", id)
 		}
+	}
+	if err := p.checkTriggersVisible(ctx, s.side); err != nil {
+		return err
 	}
 	s.plan, p.locked = p, s.locked
 	side, out := &liveRunner{ctx: ctx, conn: s.side}, &liveRunner{ctx: ctx, conn: s.locking}

@@ -135,6 +135,22 @@ func TestTriggerThatWeCannotCreateIsNotDropped(t *testing.T) {
 	})
 }
 
+func TestHiddenTriggersDoNotFire(t *testing.T) {
+	each(t, func(t *testing.T, db *testenv.Database) {
+		db.Exec(t, shop)
+		writer := login(t, db, "SELECT, INSERT, DELETE, ALTER, LOCK TABLES ON "+db.Name+".*")
+		before := look(t, writer)
+		db.Exec(t, "DELETE FROM parent")
+		dump := db.Dump(t)
+		s, err := applyUncommitted(t, writer, before)
+		if !strings.Contains(recovery.Hint(err), "GRANT TRIGGER") {
+			t.Errorf("the error is %v", err)
+		}
+		must(t, s.Close())
+		sameDump(t, dump, db)
+	})
+}
+
 func TestLeftoversAreNeitherSeenNorInTheWay(t *testing.T) {
 	each(t, func(t *testing.T, db *testenv.Database) {
 		db.Exec(t, shop)

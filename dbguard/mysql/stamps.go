@@ -5,41 +5,54 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"strings"
 
 	"uhoh/dbguard/internal/engine"
 	"uhoh/schemas"
 )
 
+// storage tells an InnoDB table from another of the same name.
+type storage struct {
+	// id changes with TRUNCATE, and layout with an instant change of columns.
+	id, layout string
+}
+
+// readStorage takes the PROCESS privilege. It misses partitioned tables, and
+// those whose names InnoDB encodes.
+func readStorage(ctx context.Context, c *conn) (map[string]storage, error) {
+	source := "CONCAT(N_COLS, '.', TOTAL_ROW_VERSIONS) FROM information_schema.INNODB_TABLES"
+	if c.mariaDB() {
+		source = "N_COLS FROM information_schema.INNODB_SYS_TABLES"
+	}
+	listed, err := c.query(ctx, "SELECT DATABASE(), NAME, TABLE_ID, "+source+" WHERE NAME LIKE CONCAT(DATABASE(), '/%')")
+	tables := map[string]storage{}
+	for _, row := range listed {
+		if name, ours := strings.CutPrefix(row[1], row[0]+"/"); ours {
+			tables[name] = storage{row[2], row[3]}
+		}
+	}
+	return tables, unlessRefused(err)
+}
+
 // stamp is what InnoDB remembers of a table's last change, to the second.
 type stamp struct {
-	// storage tells the table from another of the same name, and from itself
-	// before a TRUNCATE or an instant change of its columns.
-	storage          string
+	storage
 	created, updated string
 }
 
 // readStamps returns the stamps that exist. UPDATE_TIME is forgotten at a
 // restart and on eviction from InnoDB's cache, so its absence proves nothing.
-// Without the PROCESS privilege there are no stamps.
 func readStamps(ctx context.Context, c *conn) (map[string]stamp, error) {
-	innodb := "SELECT NAME, CONCAT_WS('.', TABLE_ID, N_COLS, TOTAL_ROW_VERSIONS) FROM information_schema.INNODB_TABLES"
-	if c.mariaDB() {
-		innodb = "SELECT NAME, CONCAT_WS('.', TABLE_ID, N_COLS) FROM information_schema.INNODB_SYS_TABLES"
+	storage, err := readStorage(ctx, c)
+	if len(storage) == 0 {
+		return nil, err
 	}
-	stored, err := c.query(ctx, innodb+" WHERE NAME LIKE CONCAT(DATABASE(), '/%')")
-	if err != nil {
-		return nil, unlessRefused(err)
-	}
-	storage := map[string]string{}
-	for _, row := range stored {
-		storage[row[0]] = row[1]
-	}
-	times, err := c.query(ctx, `SELECT TABLE_SCHEMA, TABLE_NAME, CREATE_TIME, UPDATE_TIME FROM information_schema.TABLES
+	times, err := c.query(ctx, `SELECT TABLE_NAME, CREATE_TIME, UPDATE_TIME FROM information_schema.TABLES
 		WHERE TABLE_SCHEMA = DATABASE() AND ENGINE = 'InnoDB' AND TABLE_TYPE = 'BASE TABLE'`)
 	stamps := map[string]stamp{}
 	for _, row := range times {
-		if s := (stamp{storage[row[0]+"/"+row[1]], row[2], row[3]}); s.storage != "" && s.created != "" && s.updated != "" {
-			stamps[row[1]] = s
+		if s := (stamp{storage[row[0]], row[1], row[2]}); s.id != "" && s.created != "" && s.updated != "" {
+			stamps[row[0]] = s
 		}
 	}
 	return stamps, err

@@ -64,7 +64,9 @@ func (r relation) foreignStorage() string {
 
 // surveyor gathers one survey.
 type surveyor struct {
-	conn     *conn
+	conn *conn
+	// lockedBy holds the connection through which a locked sequence must be read.
+	lockedBy map[schemas.ID]*conn
 	database string
 	// relations holds the tables, views and sequences by name.
 	relations map[string]schemas.ID
@@ -72,8 +74,8 @@ type surveyor struct {
 	survey    *engine.Survey
 }
 
-func takeSurvey(ctx context.Context, c *conn, listing []relation) (*engine.Survey, error) {
-	s := &surveyor{conn: c, relations: map[string]schemas.ID{}}
+func takeSurvey(ctx context.Context, c *conn, listing []relation, lockedBy map[schemas.ID]*conn) (*engine.Survey, error) {
+	s := &surveyor{conn: c, lockedBy: lockedBy, relations: map[string]schemas.ID{}}
 	s.survey = &engine.Survey{Server: c.product(), Tables: map[schemas.ID]engine.TableFacts{}}
 	for _, rel := range listing {
 		s.relations[rel.name] = schemas.ID{Kind: rel.kind, Name: rel.name}
@@ -115,7 +117,7 @@ func (s *surveyor) gather(ctx context.Context, listing []relation) error {
 			return err
 		}
 	}
-	for _, add := range []func(context.Context) error{s.addTriggers, s.addRoutines, s.addEvents, s.addGrantGaps} {
+	for _, add := range []func(context.Context) error{s.addTriggers, s.addRoutines, s.addEvents, s.addStorage, s.addGrantGaps} {
 		if err := add(ctx); err != nil {
 			return err
 		}
@@ -135,6 +137,15 @@ func (s *surveyor) addDatabase(ctx context.Context) error {
 		Context: row[2], Shape: "database", Preset: true,
 	})
 	return nil
+}
+
+func (s *surveyor) addStorage(ctx context.Context) error {
+	tables, err := readStorage(ctx, s.conn)
+	for id, facts := range s.survey.Tables {
+		facts.Storage = tables[id.Name].id
+		s.survey.Tables[id] = facts
+	}
+	return err
 }
 
 // columnFacts is what SHOW CREATE TABLE does not say about a column.

@@ -68,6 +68,10 @@ func (s *surveyor) splitTable(table *schemas.Object, create string, columns map[
 		part.Of, part.Order = table.ID, count[part.Kind]
 		count[part.Kind]++
 		s.objects = append(s.objects, part)
+		if mayBeMisprinted(part, s.conn.mariaDB()) {
+			s.survey.Gaps = append(s.survey.Gaps, fmt.Sprintf(
+				"If a question mark in the definition of %s stands for an emoji, which the server cannot print there, it comes back as a question mark.", part.ID))
+		}
 		if part.Kind != schemas.KindColumn {
 			continue
 		}

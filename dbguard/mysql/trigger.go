@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"uhoh/recovery"
 	"uhoh/schemas"
 )
 
@@ -97,6 +98,10 @@ func triggersOf(c, from *schemas.Catalog, table schemas.ID) ([]trigger, error) {
 	groups := map[string][]*schemas.Object{}
 	var moments []string
 	for _, o := range partsOf(c, table, schemas.KindTrigger) {
+		if o.Unprotected != "" {
+			return nil, recovery.WithHint(fmt.Errorf("%s could not be created again: %s", o.ID, o.Unprotected),
+				"GRANT TRIGGER on its table to the login")
+		}
 		p, create, err := loadProgram(o)
 		if err != nil {
 			return nil, err

@@ -84,7 +84,13 @@ func (l *literals) render(t columnType, cell rows.Cell) string {
 		}
 	case classBinary, classSpatial:
 		return l.binary(value)
+	case classJSON:
+		return exactJSON(l.text(value), value)
 	}
+	return l.text(value)
+}
+
+func (l *literals) text(value []byte) string {
 	switch {
 	case !utf8.Valid(value):
 		return l.binary(value)

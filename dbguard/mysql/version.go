@@ -24,7 +24,7 @@ func (d *database) Version(ctx context.Context) (version string, err error) {
 
 // readVersion digests the server's own counters, which need no privilege.
 //
-// InnoDB's log position covers its tables, and the statement counters cover
+// InnoDB's log covers its tables, and the statement counters cover
 // everything else. Both move before the change can be seen, so the number of
 // running threads is included too: it falls when that statement is done.
 func readVersion(ctx context.Context, c *conn) (string, error) {
@@ -35,9 +35,9 @@ func readVersion(ctx context.Context, c *conn) (string, error) {
 	hash, logged := sha256.New(), false
 	for _, row := range status {
 		switch name := row[0]; name {
-		case "Innodb_redo_log_current_lsn", "Innodb_lsn_current":
-			logged = row[1] != "0"
-		case "Threads_running":
+		case "Innodb_log_write_requests", "Innodb_lsn_current":
+			logged = logged || row[1] != "0"
+		case "Threads_running", "Innodb_redo_log_current_lsn": // the latter lags, but outlives a restart
 		case "Handler_write", "Handler_update", "Handler_delete":
 			// They see replicated rows, but MySQL counts this very query in them.
 			if !c.mariaDB() {

@@ -20,8 +20,7 @@ func (s *surveyor) addView(ctx context.Context, name string) error {
 		return err
 	}
 	create, mentioned := s.localize(row[1])
-	// The server prints a view in UTF-8, whatever its client spoke.
-	program{Charset: row[2], Collation: row[3], Mode: strictMode}.store(view, hexBinaryStrings(create))
+	program{Charset: row[2], Collation: row[3], Mode: strictMode}.store(view, create)
 	if slices.ContainsFunc(warnings, func(w []string) bool { return w[1] == strconv.Itoa(codeInvalidView) }) {
 		view.Unprotected = "it refers to a table, column or function that is missing or not allowed"
 		return nil

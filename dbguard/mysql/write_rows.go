@@ -178,6 +178,18 @@ func arriving(w engine.TableWork) []engine.Rows {
 
 // copyRows inserts the stored columns of t from one table into another.
 func copyRows(t *schemas.Table, from, to string) string {
-	columns := quoteNames(t.Names())
-	return strings.Join([]string{"INSERT INTO", quoteName(to), "(" + columns + ") SELECT", columns, "FROM", quoteName(from)}, " ")
+	return "INSERT INTO " + quoteName(to) + " (" + quoteNames(t.Names()) + ") SELECT " + copiedColumns(t) + " FROM " + quoteName(from)
+}
+
+// copiedColumns selects values for another table. The server copies a SET by
+// its text, which loses an empty member.
+func copiedColumns(t *schemas.Table) string {
+	columns := make([]string, len(t.Fields))
+	for i, f := range t.Fields {
+		columns[i] = quoteName(f.Name)
+		if column := parseType(f.Type); column.class == classSet && column.emptyMember {
+			columns[i] = "CAST(" + columns[i] + " AS UNSIGNED) AS " + columns[i]
+		}
+	}
+	return strings.Join(columns, ", ")
 }
