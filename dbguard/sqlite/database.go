@@ -51,7 +51,7 @@ func (d *database) Read(ctx context.Context, read func(engine.Reader) error) (er
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
+	defer func() { err = explain(errors.Join(err, os.RemoveAll(folder))) }()
 
 	file, path := d.file(), filepath.Join(folder, "copy")
 	copied, err := file.Copy(ctx, path)

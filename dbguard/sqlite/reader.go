@@ -158,12 +158,4 @@ func (p connectionPager) ReadPage(number uint32, into []byte) error {
 	return err
 }
 
-// orCancelled replaces the error of an interrupted statement by its cause.
-func orCancelled(ctx context.Context, err error) error {
-	if err != nil && ctx.Err() != nil {
-		return ctx.Err()
-	}
-	return err
-}
-
 func inMain(name string) string { return "main." + ddl.Quote(name) }

@@ -24,6 +24,8 @@ type session struct {
 	// told holds temporary tables that stand in for the shadow tables of an
 	// index when they are read back: Apply has checked the index by other means.
 	told map[schemas.ID]string
+	// temporaries lists the temporary tables, which go with the connection.
+	temporaries []string
 	// spoiled says that an Apply failed half-way.
 	spoiled bool
 }
@@ -40,7 +42,7 @@ func (d *database) Begin(ctx context.Context, _ engine.Locks) (engine.Session, e
 		}
 		_ = s.Close()
 		if !errors.Is(err, capi.ErrBusy) {
-			return nil, fmt.Errorf("open %s: %w", file, err)
+			return nil, explain(fmt.Errorf("open %s: %w", file, err))
 		}
 		if time.Now().After(deadline) {
 			blocker := file.Blocker()
@@ -100,6 +102,8 @@ func (s *session) ReadTable(ctx context.Context, t *schemas.Table, sink engine.S
 func (s *session) Apply(ctx context.Context, work *engine.Work) error {
 	defer s.conn.InterruptOn(ctx)()
 	w := newWriter(work, connectionTarget{ctx, s.conn})
+	w.temporaries = s.temporaries
+	clear(s.told)
 	settle := map[schemas.ID]func(){}
 	affected := w.affectedVirtuals()
 	for _, v := range affected {
@@ -116,18 +120,8 @@ func (s *session) Apply(ctx context.Context, work *engine.Work) error {
 			settle[v.table.ID]()
 		}
 	}
-	s.spoiled = s.spoiled || w.err != nil
+	s.temporaries, s.spoiled = w.temporaries, s.spoiled || w.err != nil
 	return explain(orCancelled(ctx, w.err))
-}
-
-func explain(err error) error {
-	switch {
-	case errors.Is(err, capi.ErrConstraint):
-		return recovery.Errorf(recovery.ErrConflict, "%w", err)
-	case errors.Is(err, capi.ErrForeignCode):
-		return recovery.WithHint(err, "write the recovery to a script with --export, and run it in sqlite3 with the application's extension loaded")
-	}
-	return err
 }
 
 func (s *session) Commit(context.Context) error {

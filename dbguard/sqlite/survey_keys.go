@@ -35,7 +35,7 @@ func readIndexes(conn *capi.Conn, table string) (indexes []index, err error) {
 				return nil
 			}
 			i.columns, i.isKey = append(i.columns, column.Text(2)), i.isKey && column.Int(1) >= 0
-			if collation := column.Text(4); !slices.Contains([]string{"binary", "nocase", "rtrim"}, ddl.Fold(collation)) {
+			if collation := column.Text(4); !capi.IsBuiltInCollation(collation) {
 				i.foreignCollation = collation
 			}
 			return nil

@@ -46,7 +46,10 @@ func draft(m *schemas.Migration, table *schemas.Object) (blueprint, error) {
 	p := partsOf(m.To, table)
 	all := slices.Concat([]*schemas.Object{table}, p.columns, p.constraints)
 	// What comes back knows the table as it was, so it is asked first.
-	returning := slices.DeleteFunc(slices.Clone(all), func(o *schemas.Object) bool { return schemas.Same(o, m.From.Get(o.ID)) })
+	returning := slices.DeleteFunc(slices.Clone(all), func(o *schemas.Object) bool {
+		present := m.From.Get(o.ID)
+		return present != nil && present.Context == o.Context
+	})
 	tried := map[string]bool{"": true}
 	for _, o := range slices.Concat(returning, all) {
 		if tried[o.Context] {
@@ -88,13 +91,18 @@ func (p tableParts) saidBy(t *ddl.Table) bool {
 }
 
 // compose writes a new statement. Parts that model has keep their spacing and
-// comments, so that undoing ADD COLUMN gives the text from before.
+// comments, so that a column goes as it would with DROP COLUMN, which undoes ADD COLUMN.
 func (p tableParts) compose(model string) string {
 	t, err := ddl.ParseTable(model)
 	if err != nil {
 		return ""
 	}
 	next := ddl.Table{Head: t.Head, Tail: t.Tail}
+	for i, c := range t.Columns[:max(0, len(t.Columns)-1)] {
+		if !slices.ContainsFunc(p.columns, func(o *schemas.Object) bool { return o.Name == c.Name }) {
+			t.Columns[i+1].Lead = c.Lead
+		}
+	}
 	for _, o := range p.columns {
 		piece := ddl.Piece{Lead: " "}
 		if old := t.Column(o.Name); old != nil {

@@ -95,13 +95,18 @@ func (w *writer) removeCopies(d destination, columns []string, stage string) {
 	if slices.Contains(columns, d.incidental) {
 		preferred = fmt.Sprintf("%[1]s IN (SELECT %[1]s FROM %[2]s)", ddl.Quote(d.incidental), stage)
 	}
-	content := signature(slices.DeleteFunc(slices.Clone(columns), func(name string) bool { return name == d.incidental }))
+	columns = slices.DeleteFunc(slices.Clone(columns), func(name string) bool { return name == d.incidental })
+	// Signatures are slow, so a few columns rule out most rows first.
+	content, likely := signature(columns), "1"
+	for _, name := range columns[:min(3, len(columns))] {
+		likely += fmt.Sprintf(" AND (%[1]s IS NULL OR +%[1]s COLLATE BINARY IN (SELECT %[1]s FROM %[2]s))", ddl.Quote(name), stage)
+	}
 	gone := w.temporary("(content PRIMARY KEY, copies) WITHOUT ROWID")
 	w.run("INSERT INTO %s SELECT %s, count(*) FROM %s GROUP BY 1", gone, content, stage)
 	w.run(`DELETE FROM %[1]s WHERE %[2]s IN (SELECT id FROM (
   SELECT id, copies, row_number() OVER (PARTITION BY content ORDER BY preferred DESC, id DESC) AS copy
-  FROM (SELECT %[2]s AS id, %[3]s AS content, %[4]s AS preferred FROM %[1]s) CROSS JOIN %[5]s USING (content)
-) WHERE copy <= copies)`, d.name, d.rowid, content, preferred, gone)
+  FROM (SELECT %[2]s AS id, %[3]s AS content, %[4]s AS preferred FROM %[1]s WHERE %[6]s) CROSS JOIN %[5]s USING (content)
+) WHERE copy <= copies)`, d.name, d.rowid, content, preferred, gone, likely)
 }
 
 // signature is an SQL expression that is equal for two rows only if their

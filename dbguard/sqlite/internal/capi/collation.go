@@ -1,6 +1,8 @@
 package capi
 
 import (
+	"slices"
+	"strings"
 	"sync"
 	"unsafe"
 
@@ -20,7 +22,15 @@ func (c *Conn) standInForCollations() {
 }
 
 func addStandIn(tls *libc.TLS, conn, db uintptr, encoding int32, name uintptr) {
-	lib.Xsqlite3_create_collation(tls, db, name, encoding, conn, callback(noteComparison))
+	// A UTF-16 database asks for the built-in ones too, before it settles for their UTF-8 forms.
+	if !IsBuiltInCollation(libc.GoString(name)) {
+		lib.Xsqlite3_create_collation(tls, db, name, encoding, conn, callback(noteComparison))
+	}
+}
+
+// IsBuiltInCollation reports whether every SQLite has the named collation.
+func IsBuiltInCollation(name string) bool {
+	return slices.Contains([]string{"binary", "nocase", "rtrim"}, strings.ToLower(name))
 }
 
 func noteComparison(_ *libc.TLS, conn uintptr, _ int32, _ uintptr, _ int32, _ uintptr) int32 {

@@ -26,6 +26,8 @@ type Constraint struct {
 	Parent        string
 	ParentColumns []string
 	SetNull       bool
+
+	commaless bool
 }
 
 // parseConstraint reads a table's constraint, or that of the column inlineIn.

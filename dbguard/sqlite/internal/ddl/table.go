@@ -47,14 +47,17 @@ func ParseTable(sql string) (*Table, error) {
 		return piece
 	}
 	for _, item := range list {
-		if !item[0].Is("constraint", "primary", "unique", "check", "foreign") {
+		if !startsTableConstraint(item, 0) {
+			if len(t.Constraints) > 0 {
+				return nil, errNotTable
+			}
 			t.Columns = append(t.Columns, parseColumn(sql, item, cut(item)))
 			continue
 		}
 		// Commas between table constraints are optional.
-		for _, clause := range clauses(item, startsTableConstraint) {
+		for i, clause := range clauses(item, startsTableConstraint) {
 			c := parseConstraint(clause, nil)
-			c.Piece = cut(clause)
+			c.Piece, c.commaless = cut(clause), i > 0
 			t.Constraints = append(t.Constraints, c)
 		}
 	}
@@ -66,8 +69,12 @@ func (t *Table) String() string {
 	for _, c := range t.Columns {
 		pieces = append(pieces, c.Lead+c.Text+c.Trail)
 	}
-	for _, c := range t.Constraints {
-		pieces = append(pieces, c.Lead+c.Text+c.Trail)
+	for i, c := range t.Constraints {
+		if c.commaless && i > 0 {
+			pieces[len(pieces)-1] += c.Lead + c.Text + c.Trail
+		} else {
+			pieces = append(pieces, c.Lead+c.Text+c.Trail)
+		}
 	}
 	return t.Head + strings.Join(pieces, ",") + t.Tail
 }
