@@ -34,6 +34,8 @@ type alteration struct {
 	// rebuilt says that all rows are replaced.
 	rebuilt       bool
 	before, after *alterStatement
+	// unlocked sets the defaults that have to wait for the end of LOCK TABLES.
+	unlocked alterStatement
 	// removed holds the columns that are dropped, perhaps to be added again.
 	removed map[schemas.ID]bool
 	// disturbed holds the columns that are removed, change type or lose an index.
@@ -59,6 +61,8 @@ func planAlteration(m *schemas.Migration, id schemas.ID, writesRows bool) *alter
 	a.planOptions()
 	return a
 }
+
+func (a *alteration) hasDDL() bool { return a.before.sql("") != "" || a.after.sql("") != "" }
 
 // convertible reports whether MODIFY can turn one column into the other whatever it holds.
 func convertible(old, column *schemas.Object) bool {
@@ -114,7 +118,10 @@ func (a *alteration) planColumns() {
 				place = " AFTER " + quoteName(order[i-1])
 			}
 		}
-		final := columnClause(column, a.to)
+		expression, final := sequenceDefault(columnClause(column, a.to))
+		if expression != "" && !schemas.Same(old, column) {
+			a.unlocked.add("ALTER COLUMN " + quoteName(column.Name) + " SET DEFAULT " + expression)
+		}
 		interim := final
 		if a.before != a.after {
 			interim = a.loosen(final, old, column)

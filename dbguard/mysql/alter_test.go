@@ -1,8 +1,10 @@
 package mysql
 
 import (
+	"strings"
 	"testing"
 
+	"uhoh/schemas"
 	"uhoh/testenv"
 )
 
@@ -92,6 +94,8 @@ func TestMariaDBSequencesAndVersioning(t *testing.T) {
 	testenv.Each(t, []testenv.Flavor{testenv.MariaDB}, func(t *testing.T, db *testenv.Database) {
 		db.Exec(t, `CREATE SEQUENCE down INCREMENT BY -1 MAXVALUE 100 START WITH 100 CACHE 5;
 			CREATE TABLE t (n int DEFAULT NEXTVAL(down), s char(1)); INSERT INTO t (s) VALUES ('a');
+			CREATE TABLE both_kinds (id int AUTO_INCREMENT PRIMARY KEY, n int DEFAULT NEXTVAL(down)) ENGINE = MyISAM; INSERT INTO both_kinds VALUES (4, 4);
+			CREATE TRIGGER noop BEFORE INSERT ON both_kinds FOR EACH ROW DO 0;
 			CREATE TABLE versioned (id int PRIMARY KEY, s char(1)) WITH SYSTEM VERSIONING; INSERT INTO versioned VALUES (1, 'a');
 			CREATE TABLE stays (id int, since date, until date, PERIOD FOR stay (since, until), UNIQUE (id, stay WITHOUT OVERLAPS));
 			INSERT INTO stays VALUES (1, '2020-01-01', '2020-02-01'), (1, '2021-01-01', '2021-02-01')`)
@@ -100,8 +104,8 @@ func TestMariaDBSequencesAndVersioning(t *testing.T) {
 			t.Errorf("the gaps are %q, want one for the history", before.Gaps)
 		}
 		for _, damage := range []string{
-			"ALTER SEQUENCE down CACHE 9 RESTART", "DROP TABLE t; DROP SEQUENCE down", "ALTER TABLE t DROP n",
-			"ALTER TABLE t DROP n; DROP SEQUENCE down", "DELETE FROM t; DELETE FROM versioned; DELETE FROM stays",
+			"ALTER SEQUENCE down CACHE 9 RESTART", "DROP TABLE t, both_kinds; DROP SEQUENCE down", "TRUNCATE both_kinds", "ALTER TABLE t DROP n",
+			"ALTER TABLE t DROP n; DROP TABLE both_kinds; DROP SEQUENCE down", "DELETE FROM t; DELETE FROM versioned; DELETE FROM stays",
 			"SET system_versioning_alter_history = KEEP; ALTER TABLE versioned DROP s", "DROP TABLE versioned, stays",
 		} {
 			t.Log(damage)
@@ -109,5 +113,30 @@ func TestMariaDBSequencesAndVersioning(t *testing.T) {
 			apply(t, db, before)
 			sameDump(t, dump, db)
 		}
+
+		db.Exec(t, "ALTER TABLE t MODIFY s varchar(3)")
+		dump = db.Dump(t)
+		s, err := applyUncommitted(t, db, before)
+		if err == nil || !strings.Contains(err.Error(), "can crash MariaDB") {
+			t.Errorf("altering a table that draws from a sequence gives %v", err)
+		}
+		must(t, s.Close())
+		sameDump(t, dump, db)
+
+		// Rows that arrived after the column was dropped draw from the sequence.
+		db.Exec(t, "ALTER TABLE t DROP n")
+		work, locks := workBetween(look(t, db), before)
+		later := rowSet(before.Catalog.Table(schemas.TableID("", "t")), []string{"b"})
+		later.Columns = []string{"s"}
+		for i, w := range work.Tables {
+			if w.Table.Name == "t" {
+				work.Tables[i].Insert = append(w.Insert, later)
+			}
+		}
+		s, err = open(t, db).Begin(t.Context(), locks)
+		must(t, err)
+		must(t, s.Apply(t.Context(), work))
+		must(t, s.Close())
+		wantQuery(t, db, "SELECT s, n FROM t ORDER BY s", "a|100\nb|95")
 	})
 }

@@ -72,7 +72,7 @@ func newPlan(work *engine.Work, database string) (*plan, error) {
 		}
 	}
 	p.planForeignKeys()
-	return p, nil
+	return p, p.checkSequenceDefaults()
 }
 
 func (p *plan) addCreated(w engine.TableWork) (err error) {
@@ -88,8 +88,7 @@ func (p *plan) addChanged(w engine.TableWork, writes bool) error {
 	t := &changedTable{alteration: planAlteration(p.Migration, w.Table.ID, writes), rows: w}
 	p.changed = append(p.changed, t)
 	// Rows are tried first wherever a rollback could not take back a failure.
-	hasDDL := t.before.sql("") != "" || t.after.sql("") != ""
-	if t.rebuilt || len(arriving(w)) > 0 && (hasDDL || parseOptions(t.to.Definition).values["ENGINE"] != "InnoDB") {
+	if t.rebuilt || len(arriving(w)) > 0 && (t.hasDDL() || parseOptions(t.to.Definition).values["ENGINE"] != "InnoDB") {
 		t.staged = scratchName("rows", len(p.changed))
 	}
 	old, err := triggersOf(p.From, p.From, t.to.ID)
@@ -131,6 +130,11 @@ func (p *plan) tablesToLock() []schemas.ID {
 		tables = append(tables, t.to.ID)
 	}
 	return tables
+}
+
+// setsUnderLock reports whether a counter is set before the locks are released.
+func (p *plan) setsUnderLock(c engine.Counter) bool {
+	return p.locked[c.Object] && !drawsFromSequence(p.From, p.From.Get(c.Object))
 }
 
 // standalone reports whether o is a view, routine, event, sequence or the

@@ -13,7 +13,8 @@ import (
 // under LOCK TABLES.
 func (p *plan) needsPublishing() bool {
 	return len(p.created)+len(p.addKeys) > 0 || slices.ContainsFunc(slices.Concat(p.Drop, p.Create), p.standalone) ||
-		slices.ContainsFunc(p.counters, func(c engine.Counter) bool { return !p.locked[c.Object] })
+		slices.ContainsFunc(p.counters, func(c engine.Counter) bool { return !p.setsUnderLock(c) }) ||
+		slices.ContainsFunc(p.changed, func(t *changedTable) bool { return len(t.unlocked.clauses) > 0 })
 }
 
 // addLateChecks completes the new tables whose checks had to wait for their names.
@@ -33,6 +34,13 @@ func unlock(out runner) error { return run(out, "UNLOCK TABLES", "SET autocommit
 // publish follows unlock. It names the new tables, and does all that is not
 // part of one table.
 func (p *plan) publish(out runner) error {
+	for _, t := range p.changed {
+		if sql := t.unlocked.sql(t.to.Name); sql != "" {
+			if err := change(out, sql); err != nil {
+				return during("alter", t.to.ID, err)
+			}
+		}
+	}
 	for _, o := range p.Drop {
 		if p.standalone(o) && p.To.Get(o.ID) == nil && o.Kind != schemas.KindDatabase {
 			if err := dropStandalone(out, o); err != nil {
@@ -61,7 +69,7 @@ func (p *plan) publish(out runner) error {
 		}
 	}
 	for _, c := range p.counters {
-		if !p.locked[c.Object] && p.From.Get(c.Object) != nil {
+		if !p.setsUnderLock(c) && p.From.Get(c.Object) != nil {
 			failures = append(failures, setCounter(out, c, c.Object.Name))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"uhoh/dbguard/internal/engine"
 	"uhoh/schemas"
@@ -32,6 +33,7 @@ func (d *database) Read(ctx context.Context, read func(engine.Reader) error) err
 	}
 	defer c.close()
 	c.abandonable = true
+	go c.keepAlive(time.Second) // the guard may take its time between tables
 	r := &reader{conn: c}
 	if r.version, err = readVersion(ctx, c); err != nil {
 		return spoiled(err)

@@ -95,8 +95,12 @@ func (t *newTable) reword(out runner, database string) error {
 func stage(out runner, c *schemas.Catalog, t *schemas.Table, name string, sets []engine.Rows) error {
 	var clauses []string
 	for _, column := range columnsOf(c, t.Object) {
-		if !strings.Contains(column.Definition, "GENERATED ALWAYS AS ROW ") {
-			clauses = append(clauses, column.Definition)
+		clause := column.Definition
+		if !slices.ContainsFunc(sets, func(set engine.Rows) bool { return !slices.Contains(set.Columns, column.Name) }) {
+			_, clause = sequenceDefault(clause) // not needed, and the sequence may not be locked
+		}
+		if !strings.Contains(clause, "GENERATED ALWAYS AS ROW ") {
+			clauses = append(clauses, clause)
 		}
 		if autoIncrements(column) {
 			clauses = append(clauses, "KEY "+scratchPrefix+"key ("+quoteName(column.Name)+")")

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"math/big"
-	"slices"
 	"strings"
 
 	"uhoh/dbguard/internal/engine"
@@ -71,44 +70,4 @@ func setCounter(out runner, c engine.Counter, name string) error {
 		format = "ALTER SEQUENCE %s RESTART WITH %s"
 	}
 	return during("set the counter of", c.Object, run(out, fmt.Sprintf(format, quoteName(name), nextValue(c))))
-}
-
-// sequencesToLock lists the sequences that defaults of the written tables draw
-// from, without which MariaDB refuses an insert under LOCK TABLES. A table that
-// is altered may come to use any.
-func sequencesToLock(ctx context.Context, c *conn, locks engine.Locks) ([]schemas.ID, error) {
-	if !c.mariaDB() {
-		return nil, nil
-	}
-	listing, err := listRelations(ctx, c)
-	if err != nil {
-		return nil, err
-	}
-	defaults, err := c.query(ctx, `SELECT TABLE_NAME, COLUMN_DEFAULT FROM information_schema.COLUMNS
-		WHERE TABLE_SCHEMA = DATABASE() AND COLUMN_DEFAULT LIKE '%val(%'`)
-	var sequences []schemas.ID
-	for _, rel := range listing {
-		uses := func(row []string) bool {
-			return slices.Contains(locks.Write, schemas.TableID("", row[0])) && slices.Contains(quotedNames(row[1]), rel.name)
-		}
-		if rel.kind == schemas.KindSequence && (len(locks.Alter) > 0 || slices.ContainsFunc(defaults, uses)) {
-			sequences = append(sequences, schemas.ID{Kind: rel.kind, Name: rel.name})
-		}
-	}
-	return sequences, err
-}
-
-// sequencesUsed lists the sequences that the changed tables draw from.
-func (p *plan) sequencesUsed() []schemas.ID {
-	var sequences []schemas.ID
-	for _, t := range p.changed {
-		for _, column := range slices.Concat(columnsOf(p.From, t.from), columnsOf(p.To, t.to)) {
-			for _, id := range column.Needs {
-				if id.Kind == schemas.KindSequence && !slices.Contains(sequences, id) {
-					sequences = append(sequences, id)
-				}
-			}
-		}
-	}
-	return sequences
 }

@@ -123,7 +123,7 @@ func (p *plan) finish(out runner) error {
 		}
 	}
 	for _, c := range p.counters {
-		if p.locked[c.Object] {
+		if p.setsUnderLock(c) {
 			if err := setCounter(out, c, c.Object.Name); err != nil {
 				return err
 			}
