@@ -128,6 +128,19 @@ func TestEveryFloatIsExact(t *testing.T) {
 	})
 }
 
+func TestHugeValueAndWideTable(t *testing.T) {
+	var columns []string
+	for i := range 1200 {
+		columns = append(columns, fmt.Sprintf("c%d DEFAULT %d", i, i))
+	}
+	s := newSubject(t, `CREATE TABLE huge (id INTEGER PRIMARY KEY, v); INSERT INTO huge VALUES (1, randomblob(50000000));
+		CREATE TABLE wide (`+strings.Join(columns, ", ")+`); INSERT INTO wide DEFAULT VALUES;`)
+	before, hash := s.look(t), strings.TrimSpace(s.Query(t, ".sha3sum --schema"))
+	s.Exec(t, "DELETE FROM huge; UPDATE wide SET c1199 = 0;")
+	s.apply(t, before)
+	s.expect(t, ".sha3sum --schema", hash)
+}
+
 func TestTakenRowidIsReplaced(t *testing.T) {
 	eachRoute(t, func(t *testing.T, bring route) {
 		s := newSubject(t, "CREATE TABLE t (v); INSERT INTO t VALUES ('a'), ('b'), ('c');")

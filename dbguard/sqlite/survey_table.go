@@ -40,11 +40,12 @@ func (s *surveyor) describeTable(e *entry) (err error) {
 	t.object = s.whole(e, nil)
 	t.object.Definition = e.table.Head + e.table.Tail
 	t.object.Canonical = t.names.Canonical(t.object.Definition)
-	t.object.Layout = &schemas.Layout{ReusesKeys: t.alias != "" && !e.table.PrimaryKey().Autoincrement}
+	t.object.Layout = &schemas.Layout{}
 	if owner, suffix := s.shadowOwner(e.name); owner != nil {
 		t.object.Needs, t.object.Layout.Parent = []schemas.ID{owner.id()}, owner.id()
 		t.keyless = isIndexShadow(owner.virtual.Module, suffix)
 	}
+	t.object.Layout.ReusesKeys = t.alias != "" && !t.keyless && !e.table.PrimaryKey().Autoincrement
 	s.add(t.object)
 	for _, step := range []func() error{t.remember, t.addColumns, t.addConstraints, t.addIndexes, t.locate, t.checkWritable} {
 		if err := step(); err != nil {
@@ -73,7 +74,7 @@ func (t *tableSurvey) findRowid() {
 func (t *tableSurvey) remember() error {
 	m := memo{Text: t.sql, Statistics: t.statistics[ddl.Fold(t.name)]}
 	for _, i := range slices.Backward(t.indexes) {
-		if !i.isExplicit() && !(i.isPrimary() && t.table.WithoutRowid) {
+		if isTableItself := i.isPrimary() && t.table.WithoutRowid; !i.isExplicit() && !isTableItself {
 			m.AutoIndexes = append(m.AutoIndexes, i.name)
 		}
 	}
