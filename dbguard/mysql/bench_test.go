@@ -1,6 +1,10 @@
 package mysql
 
 import (
+	"compress/gzip"
+	"io"
+	"os/exec"
+	"strconv"
 	"testing"
 
 	"uhoh/dbguard/internal/engine"
@@ -23,6 +27,15 @@ func BenchmarkMillionRows(b *testing.B) {
 						must(b, err)
 						return r.ReadTable(b.Context(), survey.Catalog.Tables()[1], &collector{onRow: func() error { return nil }})
 					}))
+				}
+			})
+			b.Run("mysqldump and gzip", func(b *testing.B) {
+				config := d.(*database).config
+				for b.Loop() {
+					dump := exec.CommandContext(b.Context(), db.Server.Tool("mysqldump"), "--no-defaults", "--host=127.0.0.1",
+						"--port="+strconv.Itoa(db.Server.Port), "--user="+config.User, "--single-transaction", db.Name)
+					dump.Env, dump.Stdout = []string{"MYSQL_PWD=" + config.Passwd}, gzip.NewWriter(io.Discard)
+					must(b, dump.Run())
 				}
 			})
 			b.Run("version", func(b *testing.B) {
