@@ -179,6 +179,7 @@ func (a *application) write(ctx context.Context, tx Transaction) (*Commit, error
 	if err := a.plan.Verify(ctx, picture.Ref); err != nil {
 		return nil, err
 	}
+	a.result.Preview = a.plan.Preview() // verifying may have added warnings
 	changes, err := a.Source.Compare(ctx, a.head.State.Ref, picture.Ref, true)
 	if err != nil {
 		return nil, err

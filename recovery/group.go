@@ -91,8 +91,10 @@ func (c *Commit) join(s Store, ch Change, before, after State) (err error) {
 	}
 	e := &groups[i].Event
 	e.After = after
-	e.Members++
-	e.Artifact, err = appendStep(s, e.Artifact, Step{before.Ref, after.Ref, ch.Detail})
+	if ch.Detail != nil {
+		e.Members++
+		e.Artifact, err = appendStep(s, e.Artifact, Step{before.Ref, after.Ref, ch.Detail})
+	}
 	c.Head.Groups = groups
 	return err
 }

@@ -32,6 +32,7 @@ type Change struct {
 	// Group is shared by changes that may become one event. Empty stands alone.
 	Group string
 	// Detail tells the source, later, which part of the difference this is.
+	// A change without one cannot be reversed.
 	Detail json.RawMessage
 }
 

@@ -42,25 +42,27 @@ func shared(names, others []string) []string {
 
 // MergeColumns orders the columns that a table keeps when a change from before
 // to after is reversed on now. A column that comes back follows its old
-// neighbour, and an order that was changed since is left as it is.
-func MergeColumns(before, after, now []string, keep func(name string) bool) []string {
-	first, second := now, before
-	if slices.Equal(shared(after, now), shared(now, after)) && len(shared(after, now)) > 0 {
-		first, second = before, now
+// neighbour. With reorder set, a change of order is reversed too, unless the
+// order has been changed again since.
+func MergeColumns(before, after, now []string, reorder bool, keep func(name string) bool) []string {
+	order := slices.Clone(now)
+	if reorder && slices.Equal(shared(after, now), shared(now, after)) {
+		// The columns that were there before take each other's places.
+		old := shared(before, now)
+		for i, name := range order {
+			if slices.Contains(before, name) {
+				order[i], old = old[0], old[1:]
+			}
+		}
 	}
-	order := slices.Clone(first)
 	at := 0
-	for _, name := range second {
+	for _, name := range before {
 		if i := slices.Index(order, name); i >= 0 {
 			at = i + 1
-			continue
-		}
-		// Columns added since stay behind the ones that come back.
-		for at < len(order) && !slices.Contains(now, order[at]) && slices.Contains(now, name) {
+		} else {
+			order = slices.Insert(order, at, name)
 			at++
 		}
-		order = slices.Insert(order, at, name)
-		at++
 	}
 	return slices.DeleteFunc(order, func(name string) bool { return !keep(name) })
 }

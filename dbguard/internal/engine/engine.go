@@ -105,4 +105,9 @@ type Locks struct {
 	Read  []schemas.ID // must not change meanwhile
 	Write []schemas.ID // rows are written
 	Alter []schemas.ID // the table or one of its parts is dropped, made or changed
+	// Work is the plan as it stands, for an engine that needs stronger locks to carry it out.
+	Work *Work
 }
+
+// Atomic is a Session whose Close undoes all uncommitted work, definitions included.
+type Atomic interface{ Atomic() }

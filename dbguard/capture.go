@@ -1,0 +1,153 @@
+package dbguard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"uhoh/dbguard/internal/engine"
+	"uhoh/dbguard/internal/state"
+	"uhoh/recovery"
+	"uhoh/schemas"
+)
+
+// fewestAttempts lets a long read that gave way start again, however long it took.
+const fewestAttempts = 3
+
+func (s *source) Capture(ctx context.Context, previous recovery.Picture, full bool) (recovery.Picture, error) {
+	if !full && previous.Token != "" {
+		version, err := s.db.Version(ctx)
+		if err != nil && !errors.Is(err, engine.ErrRetry) {
+			return recovery.Picture{}, err
+		}
+		if s.token(version) == previous.Token {
+			return previous, nil
+		}
+	}
+	var picture recovery.Picture
+	err := s.read(ctx, func(r engine.Reader) (err error) {
+		picture, err = (&capture{source: s, reader: r, full: full}).take(ctx, previous)
+		return err
+	})
+	return picture, err
+}
+
+// read starts again each time that a read gives way to the application.
+func (g *Guard) read(ctx context.Context, read func(engine.Reader) error) error {
+	deadline := time.Now().Add(g.config.LockTimeout)
+	for attempt, pause := 1, 20*time.Millisecond; ; attempt, pause = attempt+1, min(2*pause, time.Second) {
+		err := g.db.Read(ctx, read)
+		if !errors.Is(err, engine.ErrRetry) || attempt >= fewestAttempts && time.Now().After(deadline) {
+			return err
+		}
+		if err := sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
+
+// capture is one reading of the database.
+type capture struct {
+	*source
+	reader engine.Reader
+	full   bool
+	// only, if not nil, lists the tables to read. The others are as they were.
+	only map[schemas.ID]bool
+}
+
+func (c *capture) take(ctx context.Context, previous recovery.Picture) (recovery.Picture, error) {
+	last, err := c.states.Load(previous.Ref)
+	if err != nil {
+		return recovery.Picture{}, err
+	}
+	survey, err := c.reader.Survey(ctx)
+	if err != nil {
+		return recovery.Picture{}, err
+	}
+	picture := recovery.Picture{Token: c.token(survey.Version)}
+	unchanged := !c.full && picture.Token != "" && picture.Token == previous.Token
+	if c.only != nil && !unchanged {
+		picture.Token = "" // it would vouch for tables that were not read
+	}
+	next := c.outline(survey)
+	for i := range next.Records {
+		record := &next.Records[i]
+		t, was := next.Catalog.Table(record.Table), last.Table(record.Table)
+		switch {
+		case record.Unprotected != "" || t.Layout.NoRows:
+		case was.Captured() && state.SameLayout(t, was.Table) && (unchanged || c.only != nil && !c.only[t.ID]):
+			*record = was.Saved
+		case c.only != nil && !c.only[t.ID]:
+			err = recovery.WithHint(fmt.Errorf("%s was made or altered during the recovery", t.ID), "run the command again")
+		default:
+			err = c.readTable(ctx, t, was, record)
+		}
+		if err != nil {
+			return recovery.Picture{}, err
+		}
+	}
+	picture.Ref, err = next.Save(c.states.Store, last, previous.Ref)
+	return picture, err
+}
+
+func (c *capture) readTable(ctx context.Context, t *schemas.Table, was *state.Table, record *state.Record) error {
+	w, err := state.NewWriter(c.states.Store, t, was, !c.full)
+	if err != nil {
+		return err
+	}
+	if progress := c.config.Progress; progress != nil {
+		w.OnChunk = func(rows int64) { progress(t.Path(), rows) }
+	}
+	if err := c.reader.ReadTable(ctx, t, w); err != nil {
+		return fmt.Errorf("reading %s: %w", t.ID, err)
+	}
+	return w.Finish(record)
+}
+
+// outline makes a state without rows, which says for each table whether it will have them.
+func (g *Guard) outline(survey *engine.Survey) *state.State {
+	s := &state.State{Missing: survey.Missing, Server: survey.Server, Catalog: survey.Catalog,
+		Counters: survey.Counters, Roles: survey.Roles, Gaps: survey.Gaps}
+	if s.Catalog == nil {
+		s.Catalog = schemas.NewCatalog(nil)
+	}
+	wanted, unwanted := lookUpAll(s.Catalog, g.config.Tables), lookUpAll(s.Catalog, g.config.Exclude)
+	for _, t := range s.Catalog.Tables() {
+		facts := survey.Tables[t.ID]
+		r := state.Record{Table: t.ID, Identity: facts.Identity, ColumnIdentity: facts.ColumnIdentity, Storage: facts.Storage}
+		switch {
+		case unwanted[t.ID]:
+			r.Unprotected, r.Excluded = "left out by --exclude", true
+		case len(g.config.Tables) > 0 && !wanted[t.ID]:
+			r.Unprotected, r.Excluded = "not among --tables", true
+		case facts.Unreadable != "":
+			r.Unprotected = facts.Unreadable
+		case t.Unprotected != "":
+			r.Unprotected = t.Unprotected
+		case facts.Bytes > g.config.MaxTableBytes:
+			r.Unprotected = fmt.Sprintf("larger than db_guard.max_table_size_mb (%d)", g.config.MaxTableBytes>>20)
+		}
+		s.Records = append(s.Records, r)
+	}
+	return s
+}
+
+func lookUpAll(c *schemas.Catalog, names []string) map[schemas.ID]bool {
+	found := map[schemas.ID]bool{}
+	for _, name := range names {
+		for _, id := range c.Lookup(name) {
+			found[id] = true
+		}
+	}
+	return found
+}

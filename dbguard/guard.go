@@ -1,0 +1,92 @@
+// Package dbguard guards a database: it pictures it, tells what was lost between
+// two pictures, and plans the way back. It knows no engine; the packages
+// postgres, mysql and sqlite below it each supply one.
+package dbguard
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"uhoh/dbguard/internal/change"
+	"uhoh/dbguard/internal/engine"
+	"uhoh/dbguard/internal/rows"
+	"uhoh/dbguard/internal/state"
+	"uhoh/recovery"
+)
+
+// Opener is the Open function of an engine's package.
+type Opener func(conn string, o engine.Options) (engine.Database, error)
+
+// Config says how to guard one database.
+type Config struct {
+	// Tables, if not empty, names the only tables whose rows are captured.
+	// Exclude names tables whose rows are not.
+	Tables, Exclude []string
+	// MaxTableBytes is the size above which a table's rows are not captured.
+	MaxTableBytes int64
+	// MassRows and MassShare are the thresholds of a mass change.
+	MassRows  int64
+	MassShare float64
+	// Remote says that the server is not known to run on this machine.
+	Remote bool
+	// LockTimeout bounds the wait for the application's locks.
+	LockTimeout time.Duration
+	// WorkDir returns a private folder for working files.
+	WorkDir func() (string, error)
+	// Progress, if set, is told of rows as they are read.
+	Progress func(table string, rows int64)
+}
+
+// Guard is the connection to one database. It is used by one goroutine at a time.
+type Guard struct {
+	db     engine.Database
+	config Config
+}
+
+// New prepares to guard the database at conn. It connects on demand.
+func New(open Opener, conn string, config Config) (*Guard, error) {
+	db, err := open(conn, engine.Options{WorkDir: config.WorkDir, Remote: config.Remote, LockTimeout: config.LockTimeout})
+	if err != nil {
+		return nil, err
+	}
+	return &Guard{db, config}, nil
+}
+
+// Close lets go of the database.
+func (g *Guard) Close() error { return g.db.Close() }
+
+// Source returns the database as a source whose states live in store.
+func (g *Guard) Source(store recovery.Store) recovery.Source {
+	return &source{g, &state.Loader{Store: store}}
+}
+
+// token ties an engine's version to the settings that decide what is captured.
+func (g *Guard) token(version string) string {
+	if version == "" {
+		return ""
+	}
+	return fmt.Sprintf("%x", rows.Hash(fmt.Append(nil, version, g.config.Tables, g.config.Exclude, g.config.MaxTableBytes)).Append(nil))
+}
+
+// source implements [recovery.Source].
+type source struct {
+	*Guard
+	states *state.Loader
+}
+
+func (s *source) detector() change.Detector {
+	return change.Detector{Dir: s.config.WorkDir, Thresholds: change.Thresholds{Rows: s.config.MassRows, Share: s.config.MassShare}}
+}
+
+func (s *source) Compare(ctx context.Context, before, after recovery.Ref, whole bool) ([]recovery.Change, error) {
+	b, err := s.states.Load(before)
+	if err != nil {
+		return nil, err
+	}
+	a, err := s.states.Load(after)
+	if err != nil {
+		return nil, err
+	}
+	return s.detector().Compare(ctx, b, a, whole)
+}

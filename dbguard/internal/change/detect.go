@@ -1,0 +1,205 @@
+package change
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"uhoh/dbguard/internal/spill"
+	"uhoh/dbguard/internal/state"
+	"uhoh/recovery"
+)
+
+// gravest lists the types of change, the one that names an event first.
+var gravest = []recovery.Type{recovery.DropDatabase, recovery.DropTable, recovery.DropColumn, recovery.Truncate,
+	recovery.MassDelete, recovery.MassUpdate, recovery.SchemaChange, recovery.RowsChanged}
+
+var severities = []recovery.Severity{recovery.Critical, recovery.Warn, recovery.Info}
+
+// Detector compares states.
+type Detector struct {
+	Thresholds Thresholds
+	Dir        spill.Dir
+}
+
+// draft is a change being put together.
+type draft struct {
+	recovery.Description
+	detail  Detail
+	alerted []string // the tables that raised an alert
+	alone   bool
+}
+
+func newDraft(part Part) *draft {
+	return &draft{Description: recovery.Description{Type: recovery.RowsChanged, Severity: recovery.Info, Loss: part == Loss},
+		detail: Detail{Part: part}}
+}
+
+func (d *draft) raise(t recovery.Type, s recovery.Severity) {
+	if slices.Index(gravest, t) < slices.Index(gravest, d.Type) {
+		d.Type = t
+	}
+	if slices.Index(severities, s) < slices.Index(severities, d.Severity) {
+		d.Severity = s
+	}
+}
+
+func (d *draft) note(format string, args ...any) {
+	if d.Note != "" {
+		d.Note += "; "
+	}
+	d.Note += fmt.Sprintf(format, args...)
+}
+
+func (d *draft) change() (recovery.Change, error) {
+	c := recovery.Change{Description: d.Description}
+	if !d.alone && len(d.detail.Objects) == 0 && d.Type != recovery.SchemaChange {
+		c.Group = strings.Join(append([]string{string(d.Type)}, d.alerted...), " ")
+	}
+	var err error
+	c.Detail, err = json.Marshal(d.detail)
+	return c, err
+}
+
+// Compare returns what was lost between two states, then the rest, leaving out
+// whichever is empty. With whole set it returns exactly one change for both.
+func (d Detector) Compare(ctx context.Context, before, after *state.State, whole bool) ([]recovery.Change, error) {
+	tables, err := d.compareTables(ctx, before, after)
+	if err != nil {
+		return nil, err
+	}
+	loss, rest := newDraft(Loss), newDraft(Rest)
+	drafts := []*draft{loss, rest}
+	if whole {
+		loss = newDraft(All)
+		rest, drafts = loss, []*draft{loss}
+	}
+	splitObjects(before, after, tables, loss, rest)
+	for _, t := range tables {
+		d.splitRows(t, loss, rest)
+	}
+	splitCounters(before, after, loss, rest)
+	if after.Missing && !before.Missing {
+		loss.raise(recovery.DropDatabase, recovery.Critical)
+	}
+
+	var changes []recovery.Change
+	for _, draft := range drafts {
+		if whole || draft.Type != recovery.RowsChanged || len(draft.Tables) > 0 {
+			c, err := draft.change()
+			if err != nil {
+				return nil, err
+			}
+			changes = append(changes, c)
+		}
+	}
+	if whole {
+		return changes, nil
+	}
+	return append(changes, gaps(tables)...), nil
+}
+
+func (d Detector) compareTables(ctx context.Context, before, after *state.State) ([]*tableChange, error) {
+	var tables []*tableChange
+	for _, match := range matchTables(before, after) {
+		c := &tableChange{TableDetail: match, tally: &tally{}}
+		c.before, c.after = match.Sides(before, after)
+		tables = append(tables, c)
+		if c.before != nil && !c.before.Captured() || c.after != nil && !c.after.Captured() {
+			continue
+		}
+		var err error
+		if c.tally, err = count(ctx, d.Dir, c.before, c.after); err != nil {
+			return nil, err
+		}
+		c.noteRestart(before, after)
+		c.interpret(d.Thresholds)
+	}
+	for _, c := range tables {
+		if c.bare && c.followsRekeyedParent(tables) {
+			c.Replaced = true
+		}
+	}
+	return tables, nil
+}
+
+func (d Detector) splitRows(t *tableChange, loss, rest *draft) {
+	if t.before != nil && t.before.Saved.Excluded || t.after != nil && t.after.Saved.Excluded {
+		return
+	}
+	lost, arrived := t.counts()
+	kind, severity := t.verdict(d.Thresholds)
+	if loss == rest {
+		lost.Inserted, lost.Updated, lost.Deleted = t.inserted, t.updated+t.lostValues, t.deleted
+	} else if arrived.Total() > 0 {
+		rest.Tables, rest.detail.Tables = append(rest.Tables, arrived), append(rest.detail.Tables, t.TableDetail)
+	}
+	renamed := t.Before != t.After || len(t.OldNames) > 0
+	if lost.Total() > 0 || severity != recovery.Info || renamed {
+		loss.detail.Tables = append(loss.detail.Tables, t.TableDetail)
+	}
+	if lost.Total() > 0 || severity != recovery.Info {
+		loss.Tables = append(loss.Tables, lost)
+	}
+	loss.raise(kind, severity)
+	if severity != recovery.Info {
+		loss.alerted = append(loss.alerted, lost.Name)
+	}
+	loss.alone = loss.alone || lost.Deleted > 1 && lost.Deleted == t.before.Count() || kind == recovery.Truncate
+	if loss != rest {
+		t.explain(loss, kind)
+	}
+}
+
+func (c *tableChange) explain(loss *draft, kind recovery.Type) {
+	if c.Before != c.After {
+		loss.note("%s was renamed to %s", c.Before.Path(), c.After.Path())
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.OldNames)) {
+		loss.note("%s.%s was renamed to %s", c.Before.Path(), c.OldNames[name], name)
+	}
+	switch {
+	case kind == recovery.Truncate && c.after.Count() > 0:
+		loss.note("%s was wiped and refilled", c.Before.Path())
+	case kind != recovery.RowsChanged && !c.before.Captured():
+		loss.note("the rows of %s were not captured", c.Before.Path())
+	}
+}
+
+// splitCounters makes a loss of a counter that went back. One that went on is
+// no event by itself, since it moves with every insert that is rolled back.
+func splitCounters(before, after *state.State, loss, rest *draft) {
+	for _, b := range before.Counters {
+		a := after.Counter(b.Object)
+		switch {
+		case a != nil && a.Same(b):
+		case a == nil:
+			loss.detail.Counters = append(loss.detail.Counters, b.Object)
+		case !a.Behind(b):
+			rest.detail.Counters = append(rest.detail.Counters, b.Object)
+		case !after.Excludes(b.Object):
+			loss.detail.Counters = append(loss.detail.Counters, b.Object)
+			if len(loss.Tables)+len(loss.Objects) == 0 {
+				loss.raise(recovery.SchemaChange, recovery.Warn)
+				loss.note("the counter of %s went back", b.Object)
+			}
+		}
+	}
+}
+
+// gaps reports tables that were protected and no longer are.
+func gaps(tables []*tableChange) []recovery.Change {
+	gap := draft{Description: recovery.Description{Type: recovery.Gap, Severity: recovery.Warn}}
+	for _, t := range tables {
+		if t.before.Captured() && t.after != nil && !t.after.Captured() && !t.after.Saved.Excluded {
+			gap.note("%s is no longer protected: %s", t.After.Path(), t.after.Saved.Unprotected)
+		}
+	}
+	if gap.Note == "" {
+		return nil
+	}
+	return []recovery.Change{{Description: gap.Description}}
+}

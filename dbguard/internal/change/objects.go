@@ -1,0 +1,106 @@
+package change
+
+import (
+	"cmp"
+	"slices"
+
+	"uhoh/dbguard/internal/state"
+	"uhoh/recovery"
+	"uhoh/schemas"
+)
+
+// splitObjects makes a loss of each definition that was dropped or changed, and
+// of the new ones that took their place.
+func splitObjects(before, after *state.State, tables []*tableChange, loss, rest *draft) {
+	changes := schemas.Diff(before.Catalog, after.Catalog)
+	if !slices.ContainsFunc(changes, func(c schemas.Change) bool { return !before.Excludes(c.ID) && !after.Excludes(c.ID) }) {
+		return
+	}
+	successors := successors(changes, after.Catalog, tables)
+	var lost, arrived []schemas.Change
+	for _, c := range changes {
+		into, list := loss, &lost
+		if c.Before == nil && !successors[c.ID] && loss != rest {
+			into, list = rest, &arrived
+		}
+		*list = append(*list, c)
+		into.detail.Objects = append(into.detail.Objects, c.ID)
+		into.raise(recovery.SchemaChange, recovery.Info)
+		if c.After == nil && c.Before.Of == (schemas.ID{}) && c.Kind != schemas.KindTable {
+			into.raise(recovery.SchemaChange, recovery.Warn)
+		}
+	}
+	rest.Objects, loss.Objects = Describe(arrived), Describe(lost)
+}
+
+// successors returns the new objects that stand in for lost ones: whatever was
+// renamed, with all that hangs on it, and a primary key that follows another.
+func successors(changes []schemas.Change, after *schemas.Catalog, tables []*tableChange) map[schemas.ID]bool {
+	var todo []schemas.ID
+	for _, t := range tables {
+		if t.Before != t.After {
+			todo = append(todo, t.After)
+		}
+		for name := range t.OldNames {
+			todo = append(todo, t.After.Part(schemas.KindColumn, name))
+		}
+	}
+	for _, old := range changes {
+		if old.After != nil || old.Before.Key == nil || !old.Before.Key.Primary {
+			continue
+		}
+		if t := after.Table(old.Before.Of); t != nil && len(t.Keys) > 0 && t.Keys[0].Key.Primary {
+			todo = append(todo, t.Keys[0].ID)
+		}
+	}
+	found := map[schemas.ID]bool{}
+	if len(todo) == 0 {
+		return found
+	}
+	dependents := after.Dependents()
+	for i := 0; i < len(todo); i++ {
+		if !found[todo[i]] {
+			found[todo[i]] = true
+			todo = append(todo, dependents[todo[i]]...)
+		}
+	}
+	return found
+}
+
+// Outermost leaves out the parts of objects that are themselves made or
+// dropped, which go without saying, and puts tables first.
+func Outermost(changes []schemas.Change) []schemas.Change {
+	whole := map[schemas.ID]bool{}
+	for _, c := range changes {
+		whole[c.ID] = c.Before == nil || c.After == nil
+	}
+	changes = slices.DeleteFunc(slices.Clone(changes), func(c schemas.Change) bool {
+		o := cmp.Or(c.After, c.Before)
+		return whole[o.Of] || o.Column != nil && o.Column.Incidental
+	})
+	slices.SortStableFunc(changes, func(a, b schemas.Change) int {
+		return int(one(b.Kind == schemas.KindTable) - one(a.Kind == schemas.KindTable))
+	})
+	return changes
+}
+
+// Name describes a change for people.
+func Name(c schemas.Change) recovery.ObjectChange {
+	action := recovery.Alter
+	switch {
+	case c.Before == nil:
+		action = recovery.Create
+	case c.After == nil:
+		action = recovery.Drop
+	}
+	return recovery.ObjectChange{Action: action, Kind: string(c.Kind), Name: c.Path()}
+}
+
+// Describe names the outermost changes.
+func Describe(changes []schemas.Change) []recovery.ObjectChange {
+	var list []recovery.ObjectChange
+	for _, c := range Outermost(changes) {
+		list = append(list, Name(c))
+	}
+	return list
+}

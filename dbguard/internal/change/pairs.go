@@ -1,0 +1,171 @@
+package change
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+
+	"uhoh/dbguard/internal/rows"
+	"uhoh/dbguard/internal/spill"
+	"uhoh/dbguard/internal/state"
+	"uhoh/schemas"
+)
+
+// SharedKey returns the columns that identify a row in both tables, either of
+// which may be nil. It returns nil if rows can only be matched whole.
+func SharedKey(a, b *state.Table) []string {
+	switch {
+	case a == nil:
+		return b.RowKey()
+	case b == nil:
+		return a.RowKey()
+	}
+	for _, key := range a.RowKeys() {
+		if slices.ContainsFunc(b.RowKeys(), func(other []string) bool { return slices.Equal(key, other) }) {
+			return key
+		}
+	}
+	return nil
+}
+
+// SharedColumns returns the columns of t that count in a comparison and that
+// each of the others, unless nil, has too.
+func SharedColumns(t *schemas.Table, others ...*state.Table) []string {
+	var names []string
+	for _, f := range t.Fields {
+		if !f.Incidental && !slices.ContainsFunc(others, func(o *state.Table) bool { return o != nil && o.Position(f.Name) < 0 }) {
+			names = append(names, f.Name)
+		}
+	}
+	return names
+}
+
+// Pair is a row in two states. A side that lacks it is nil.
+type Pair struct {
+	Before, After rows.Row
+	// Changed counts the shared columns that differ, when both sides have the row.
+	Changed int
+	// Unlinked says that all of those are foreign keys that became NULL.
+	Unlinked bool
+	// LostValue says that the row had a value in a column that is gone.
+	LostValue bool
+}
+
+// Differ compares the rows of a table in two states.
+type Differ struct {
+	before, after *state.Table
+	// key is nil if rows are matched whole, by the shared columns.
+	key, shared       []string
+	inBefore, inAfter []int // the shared columns
+	dropped           []int
+	links             []bool // which shared columns are foreign keys
+	beforeCells       []rows.Cell
+	afterCells        []rows.Cell
+}
+
+// NewDiffer compares two tables, one of which may be nil.
+func NewDiffer(before, after *state.Table) *Differ {
+	d := &Differ{before: before, after: after}
+	if before == nil || after == nil {
+		return d
+	}
+	d.key, d.shared = SharedKey(before, after), SharedColumns(before.Table, after)
+	d.inBefore, d.inAfter = before.Positions(d.shared), after.Positions(d.shared)
+	for i, f := range before.Fields {
+		if !f.Incidental && after.Position(f.Name) < 0 {
+			d.dropped = append(d.dropped, i)
+		}
+	}
+	for _, name := range d.shared {
+		d.links = append(d.links, slices.ContainsFunc(before.References, func(o *schemas.Object) bool {
+			return slices.Contains(o.Reference.Columns, name)
+		}))
+	}
+	return d
+}
+
+// Each visits every row that differs. If a column is gone, that is every row.
+func (d *Differ) Each(ctx context.Context, dir spill.Dir, visit func(Pair) error) error {
+	switch {
+	case d.after.Count() == 0:
+		return d.before.Each(ctx, func(r rows.Row) error { return visit(Pair{Before: r}) })
+	case d.before.Count() == 0:
+		return d.after.Each(ctx, func(r rows.Row) error { return visit(Pair{After: r}) })
+	case state.SameRows(d.before, d.after):
+		return nil
+	}
+	left, right := spill.NewSorter(dir), spill.NewSorter(dir)
+	defer left.Close()
+	defer right.Close()
+	if err := d.load(ctx, left, right); err != nil {
+		return err
+	}
+	b, a := left.Sorted(), right.Sorted()
+	for (b.Valid || a.Valid) && errors.Join(b.Err(), a.Err(), ctx.Err()) == nil {
+		order := bytes.Compare(b.Key, a.Key)
+		var pair Pair
+		if b.Valid && (!a.Valid || order <= 0) {
+			pair.Before = b.Value
+		}
+		if a.Valid && (!b.Valid || order >= 0) {
+			pair.After = a.Value
+		}
+		if pair.Before == nil || pair.After == nil || d.differs(&pair) {
+			if err := visit(pair); err != nil {
+				return err
+			}
+		}
+		if pair.Before != nil {
+			b.Next()
+		}
+		if pair.After != nil {
+			a.Next()
+		}
+	}
+	return errors.Join(b.Err(), a.Err(), ctx.Err())
+}
+
+// load sorts the rows that may differ, each side by the shared key.
+func (d *Differ) load(ctx context.Context, left, right *spill.Sorter) error {
+	names := d.key
+	if names == nil {
+		names = d.shared
+	}
+	adder := func(t *state.Table, into *spill.Sorter) func(rows.Row) error {
+		keyer := rows.NewKeyer(t.Positions(names), d.key == nil)
+		return func(r rows.Row) error { return into.Add(keyer.Key(r), r) }
+	}
+	addBefore, addAfter := adder(d.before, left), adder(d.after, right)
+	if slices.Equal(d.before.Names(), d.after.Names()) {
+		return state.Unshared(ctx, d.before, d.after, addBefore, addAfter)
+	}
+	if err := d.before.Each(ctx, addBefore); err != nil {
+		return err
+	}
+	return d.after.Each(ctx, addAfter)
+}
+
+func (d *Differ) differs(p *Pair) bool {
+	d.beforeCells, d.afterCells = p.Before.Split(d.beforeCells), p.After.Split(d.afterCells)
+	unlinked := 0
+	for i, position := range d.inBefore {
+		if after := d.afterCells[d.inAfter[i]]; !after.Equal(d.beforeCells[position]) {
+			p.Changed++
+			if d.links[i] && after.IsNull() {
+				unlinked++
+			}
+		}
+	}
+	p.Unlinked = unlinked > 0 && unlinked == p.Changed
+	p.LostValue = slices.ContainsFunc(d.dropped, func(i int) bool { return !d.beforeCells[i].IsNull() })
+	return p.Changed > 0 || len(d.dropped) > 0
+}
+
+// isNewRow reports whether an apparent update is really a new row under an old key.
+func (d *Differ) isNewRow(p Pair, reuse Reuse) bool {
+	if p.Changed == 0 || p.Unlinked {
+		return false
+	}
+	return reuse == AllReused || reuse == SomeReused && 2*p.Changed >= len(d.shared)-len(d.key)
+}

@@ -1,0 +1,65 @@
+package change
+
+import (
+	"slices"
+
+	"uhoh/dbguard/internal/state"
+)
+
+// matchTables pairs up the tables of two states. A rename is not a loss of
+// data, and reversing half of one would leave two copies.
+func matchTables(before, after *state.State) []TableDetail {
+	arrived := slices.DeleteFunc(after.Tables(), func(a *state.Table) bool { return before.Table(a.ID) != nil })
+	var matches []TableDetail
+	for _, b := range before.Tables() {
+		a := after.Table(b.ID)
+		if a == nil {
+			if i := slices.IndexFunc(arrived, func(a *state.Table) bool { return renamed(b, a) }); i >= 0 {
+				a = arrived[i]
+				arrived = slices.Delete(arrived, i, i+1)
+			}
+		}
+		match := TableDetail{Before: b.ID, After: b.ID}
+		if a != nil {
+			match.After, match.OldNames = a.ID, oldNames(b, a)
+		}
+		matches = append(matches, match)
+	}
+	for _, a := range arrived {
+		matches = append(matches, TableDetail{Before: a.ID, After: a.ID})
+	}
+	return matches
+}
+
+func renamed(b, a *state.Table) bool {
+	switch {
+	case !b.Captured() || !a.Captured():
+		return false
+	case b.Saved.Identity != "":
+		return b.Saved.Identity == a.Saved.Identity
+	}
+	return state.SameRows(b, a) && state.SameLayout(b.Table, a.Table)
+}
+
+// oldNames finds renamed columns: by the engine's word, or because every row
+// reads the same and only the name above it differs.
+func oldNames(b, a *state.Table) map[string]string {
+	sameTable := b.Saved.Identity != "" && b.Saved.Identity == a.Saved.Identity && b.Saved.ColumnIdentity != nil
+	sameCells := b.Captured() && a.Captured() && b.Saved.Rows == a.Saved.Rows && b.Saved.Sum == a.Saved.Sum && len(b.Fields) == len(a.Fields)
+	var names map[string]string
+	for j, now := range a.Fields {
+		for i, old := range b.Fields {
+			if b.Position(now.Name) >= 0 || a.Position(old.Name) >= 0 {
+				continue
+			}
+			if sameTable && b.Saved.ColumnIdentity[old.Name] == a.Saved.ColumnIdentity[now.Name] ||
+				!sameTable && sameCells && i == j && old.Type == now.Type {
+				if names == nil {
+					names = map[string]string{}
+				}
+				names[now.Name] = old.Name
+			}
+		}
+	}
+	return names
+}

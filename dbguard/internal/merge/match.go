@@ -1,0 +1,209 @@
+package merge
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"slices"
+
+	"uhoh/dbguard/internal/change"
+	"uhoh/dbguard/internal/rows"
+	"uhoh/dbguard/internal/spill"
+	"uhoh/dbguard/internal/state"
+)
+
+// matcher brings each of an event's row changes together with the present row.
+type matcher struct {
+	*rowMerge
+	keyer   *rows.Keyer
+	filter  *spill.Filter
+	changes *spill.Sorter // key -> rank, op{before, after}
+	present *spill.Sorter // key -> op{row, ordinal}
+	buffer  []byte
+}
+
+func (p *Plan) mergeTable(ctx context.Context, t *table, detail change.TableDetail) error {
+	last := p.Steps[len(p.Steps)-1]
+	b, a := detail.Sides(last.Before, last.After)
+	if b == nil && a == nil {
+		return nil
+	}
+	if len(p.Steps) == 1 && a.Count() == 0 && t.now.Count() == 0 && p.Request.Scope.Where == "" && p.selection.columns == nil {
+		t.whole = b // every row was lost and none has come since: there is nothing to match
+		return nil
+	}
+	m := &matcher{rowMerge: newRowMerge(p, t, b), changes: spill.NewSorter(p.Dir), present: spill.NewSorter(p.Dir)}
+	defer m.changes.Close()
+	defer m.present.Close()
+	key := change.SharedKey(b, a)
+	if key == nil || t.Positions(key) == nil || t.now != nil && t.now.Positions(key) == nil {
+		m.keyer = rows.NewKeyer(t.Positions(change.SharedColumns(t.Table, b, a, t.now)), true)
+		return m.matchWhole(ctx, a, detail.Replaced)
+	}
+	m.keyer = rows.NewKeyer(t.Positions(key), false)
+	return m.matchByKey(ctx)
+}
+
+// note adds a change. Changes of the same key sort by rank.
+func (m *matcher) note(rank int, before, after rows.Row) error {
+	row := before
+	if row == nil {
+		row = after
+	}
+	m.buffer = op{old: before, new: after}.pack(binary.BigEndian.AppendUint32(m.buffer[:0], uint32(rank)))
+	return m.changes.Add(m.keyer.Key(row), m.buffer)
+}
+
+func noted(value []byte) (rank int, before, after rows.Row) {
+	o := unpackOp(value[4:])
+	return int(binary.BigEndian.Uint32(value)), o.old, o.new
+}
+
+// gather notes the changes of all steps, then the present rows that they may concern.
+func (m *matcher) gather(ctx context.Context, note func(step int, before, after rows.Row) error) error {
+	for i, step := range m.Steps {
+		err := m.eachChange(ctx, m.t, step, func(before, after rows.Row) error {
+			if m.objects.borrowed[m.t.ID] {
+				if after = nil; before == nil {
+					return nil
+				}
+			}
+			return note(i, before, after)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if m.changes.Len() == 0 {
+		return nil
+	}
+	m.filter = spill.NewFilter(m.changes.Len())
+	c := m.changes.Sorted()
+	for ; c.Valid; c.Next() {
+		m.filter.Add(c.Key)
+	}
+	if c.Err() != nil {
+		return c.Err()
+	}
+	return m.scan(ctx, m.t.now, func(key []byte, ordinal int64, row rows.Row) error {
+		m.buffer = op{old: row, ordinal: ordinal}.pack(m.buffer[:0])
+		return m.present.Add(key, m.buffer)
+	})
+}
+
+func (m *matcher) scan(ctx context.Context, source *state.Table, visit func(key []byte, ordinal int64, row rows.Row) error) error {
+	return m.t.shaped(ctx, source, func(ordinal int64, row rows.Row) error {
+		if key := m.keyer.Key(row); m.filter.MayHold(key) {
+			return visit(key, ordinal, row)
+		}
+		return nil
+	})
+}
+
+// meet merges a change with the next present row of its key, if there is one.
+func (m *matcher) meet(present *spill.Cursor, key []byte, before, after rows.Row) error {
+	if !present.At(key) {
+		return errors.Join(present.Err(), m.merge(before, after, op{}))
+	}
+	defer present.Next()
+	return m.merge(before, after, unpackOp(present.Value))
+}
+
+func (m *matcher) matchByKey(ctx context.Context) error {
+	if err := m.gather(ctx, m.note); err != nil {
+		return err
+	}
+	changes, present := m.changes.Sorted(), m.present.Sorted()
+	var key, first, last []byte
+	for changes.Valid && ctx.Err() == nil {
+		// Over the steps of a group, a row goes from its first before to its last after.
+		key, first = append(key[:0], changes.Key...), append(first[:0], changes.Value...)
+		step, before, after := noted(first)
+		for changes.Next() && changes.At(key) {
+			later, _, _ := noted(changes.Value)
+			if later == step {
+				break
+			}
+			last = append(last[:0], changes.Value...)
+			step, _, after = noted(last)
+		}
+		present.SkipTo(key)
+		if err := m.meet(present, key, before, after); err != nil {
+			return err
+		}
+	}
+	return errors.Join(changes.Err(), present.Err(), ctx.Err())
+}
+
+// The ranks of changes to rows without a key, and of the rows that the event left.
+const (
+	rankKept = iota // a row that only lost a column
+	rankInserted
+	rankDeleted
+	rankLeft
+)
+
+// matchWhole matches equal rows by count. Of the copies that are there now, the
+// first are taken to be those that the event did not touch.
+func (m *matcher) matchWhole(ctx context.Context, left *state.Table, replaced bool) error {
+	counts := spill.NewSorter(m.Dir)
+	defer counts.Close()
+	note := func(rank int, before, after, row rows.Row) error {
+		return errors.Join(m.note(rank, before, after), counts.Add(m.keyer.Key(row), []byte{byte(rank)}))
+	}
+	err := m.gather(ctx, func(_ int, before, after rows.Row) error {
+		switch {
+		case before == nil:
+			return note(rankInserted, nil, after, after)
+		case after == nil:
+			return note(rankDeleted, before, nil, before)
+		case bytes.Equal(slices.Clone(m.keyer.Key(before)), m.keyer.Key(after)):
+			return note(rankKept, before, after, before)
+		}
+		replaced = true // an update by a key that the table has lost since
+		return errors.Join(note(rankInserted, nil, after, after), note(rankDeleted, before, nil, before))
+	})
+	if err != nil || m.changes.Len() == 0 {
+		return err
+	}
+	err = m.scan(ctx, left, func(key []byte, _ int64, _ rows.Row) error { return counts.Add(key, []byte{rankLeft}) })
+	if err != nil {
+		return err
+	}
+	changes, present, tally := m.changes.Sorted(), m.present.Sorted(), counts.Sorted()
+	for key := []byte(nil); changes.Valid && ctx.Err() == nil; {
+		key = append(key[:0], changes.Key...)
+		var n [rankLeft + 1]int64
+		for tally.SkipTo(key); tally.At(key); tally.Next() {
+			n[tally.Value[0]]++
+		}
+		if err := m.meetCopies(changes, present, key, n); err != nil {
+			return err
+		}
+	}
+	if err := errors.Join(changes.Err(), present.Err(), tally.Err(), ctx.Err()); err != nil || !replaced {
+		return err
+	}
+	return m.checkReplaced(ctx)
+}
+
+func (m *matcher) meetCopies(changes, present *spill.Cursor, key []byte, n [rankLeft + 1]int64) error {
+	// A copy that one step made and a later one removed was never there.
+	passing := min(n[rankInserted], n[rankDeleted])
+	cancel := [...]int64{rankInserted: passing, rankDeleted: passing}
+	present.SkipTo(key)
+	for untouched := n[rankLeft] - n[rankKept] - n[rankInserted] + passing; untouched > 0 && present.At(key); untouched-- {
+		present.Next()
+	}
+	for ; changes.At(key); changes.Next() {
+		rank, before, after := noted(changes.Value)
+		if cancel[rank]--; cancel[rank] >= 0 {
+			continue
+		}
+		if err := m.meet(present, key, before, after); err != nil {
+			return err
+		}
+	}
+	return nil
+}

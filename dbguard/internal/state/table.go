@@ -1,0 +1,93 @@
+package state
+
+import (
+	"bytes"
+	"context"
+	"slices"
+
+	"uhoh/dbguard/internal/rows"
+	"uhoh/recovery"
+	"uhoh/schemas"
+)
+
+// Table is one table of a state. Where a method says so, the nil Table is one without rows.
+type Table struct {
+	*schemas.Table
+	Saved Record
+	store recovery.Store
+}
+
+// Captured reports whether t exists and its rows are in the state.
+func (t *Table) Captured() bool { return t != nil && t.Saved.Unprotected == "" }
+
+// Count returns the number of saved rows. t may be nil.
+func (t *Table) Count() int64 {
+	if t == nil {
+		return 0
+	}
+	return t.Saved.Rows
+}
+
+// SameLayout reports whether the rows of both tables have the same cells in the same places.
+func SameLayout(a, b *schemas.Table) bool {
+	return slices.EqualFunc(a.Fields, b.Fields, func(x, y schemas.Field) bool { return x.Name == y.Name && x.Type == y.Type })
+}
+
+// SameRows reports whether both tables hold the same rows under the same column names.
+func SameRows(a, b *Table) bool {
+	return a.Saved.Rows == b.Saved.Rows && a.Saved.Sum == b.Saved.Sum && slices.Equal(a.Names(), b.Names())
+}
+
+// Each visits the rows in the order they were read. t may be nil.
+func (t *Table) Each(ctx context.Context, visit func(rows.Row) error) error {
+	chunks, err := t.chunks()
+	if err != nil {
+		return err
+	}
+	return t.each(ctx, chunks, visit)
+}
+
+func (t *Table) each(ctx context.Context, chunks []chunk, visit func(rows.Row) error) error {
+	for _, c := range chunks {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		o, err := t.store.Get(c.ref)
+		if err != nil {
+			return err
+		}
+		for data := o.Data; len(data) > 0; {
+			end := bytes.IndexByte(data, '\n')
+			if err := visit(data[:end:end]); err != nil {
+				return err
+			}
+			data = data[end+1:]
+		}
+	}
+	return nil
+}
+
+// WithNames returns t with some columns called by other names. t may be nil.
+func (t *Table) WithNames(names map[string]string) *Table {
+	if t == nil || len(names) == 0 {
+		return t
+	}
+	rename := func(name string) string {
+		if other, ok := names[name]; ok {
+			return other
+		}
+		return name
+	}
+	view := &schemas.Table{Object: t.Object, Fields: slices.Clone(t.Fields)}
+	for i := range view.Fields {
+		view.Fields[i].Name = rename(view.Fields[i].Name)
+	}
+	for _, o := range t.Keys {
+		key := schemas.Key{Primary: o.Key.Primary}
+		for _, name := range o.Key.Columns {
+			key.Columns = append(key.Columns, rename(name))
+		}
+		view.Keys = append(view.Keys, &schemas.Object{ID: o.ID, Key: &key})
+	}
+	return &Table{Table: view, Saved: t.Saved, store: t.store}
+}

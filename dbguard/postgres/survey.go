@@ -1,0 +1,147 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"uhoh/dbguard/internal/engine"
+	"uhoh/dbguard/internal/rows"
+	"uhoh/schemas"
+)
+
+// reader reads inside a transaction that has locked its tables.
+type reader struct {
+	conn *conn
+	// locked, if not nil, lists the tables that were locked before the snapshot.
+	locked map[uint32]bool
+	tables map[schemas.ID]*surveyed
+}
+
+type surveyed struct {
+	storage
+	// signature covers what can change the text of rows without touching them.
+	signature string
+}
+
+// readSettings make the server name every object in full, and scan in block order.
+const readSettings = `SET LOCAL search_path = ''; SET LOCAL max_parallel_workers_per_gather = 0`
+
+func (r *reader) Survey(ctx context.Context) (*engine.Survey, error) {
+	if err := r.conn.run(ctx, readSettings); err != nil {
+		return nil, err
+	}
+	s := &engine.Survey{Server: "PostgreSQL " + r.conn.version(), Tables: map[schemas.ID]engine.TableFacts{}}
+	var started string
+	if err := r.conn.QueryRow(ctx, "SELECT "+versionSQL+", pg_postmaster_start_time()::text").Scan(&s.Version, &started); err != nil {
+		return nil, err
+	}
+	entries, err := readEntries(ctx, r.conn)
+	if err != nil {
+		return nil, err
+	}
+	s.Catalog = schemas.NewCatalog(assemble(entries).objects)
+	if err := r.noteTables(s, entries, started); err != nil {
+		return nil, err
+	}
+	if err := r.readCounters(ctx, s, entries); err != nil {
+		return nil, err
+	}
+	s.Roles, err = readRoles(ctx, r.conn)
+	return s, err
+}
+
+func readRoles(ctx context.Context, c *conn) ([]string, error) {
+	found, _ := c.Query(ctx, "SELECT rolname::text FROM pg_roles ORDER BY 1") // the error comes again below
+	return pgx.CollectRows(found, pgx.RowTo[string])
+}
+
+func (r *reader) noteTables(s *engine.Survey, entries []*entry, started string) error {
+	var types rows.Sum
+	for _, e := range entries {
+		switch {
+		case e.Gap != "":
+			s.Gaps = append(s.Gaps, e.Gap)
+		case e.Kind != "" && !e.Hidden && e.Definition == "" && e.Unprotected == "":
+			return errGaveWay // the server found it gone when asked for its definition
+		case e.Kind == "type" || e.Kind == "domain" || e.Kind == "extension" || e.Kind == schemas.KindDatabase:
+			types.Add(rows.Hash([]byte(e.Address + e.Definition)))
+		}
+	}
+	r.tables = map[schemas.ID]*surveyed{}
+	for _, e := range entries {
+		if e.Storage == nil {
+			continue
+		}
+		if r.locked != nil && !r.locked[e.Storage.OID] && e.Storage.Unreadable == "" {
+			return errGaveWay // it is newer than our locks, and a rewrite would make it look empty
+		}
+		facts := engine.TableFacts{Unreadable: e.Storage.Unreadable, Bytes: e.Storage.Bytes, ColumnIdentity: map[string]string{},
+			Identity: fmt.Sprint(e.Storage.OID, " ", started), Storage: fmt.Sprint(e.Storage.File)}
+		for _, name := range e.Layout.Columns {
+			facts.ColumnIdentity[name] = strconv.Itoa(s.Catalog.Get(e.Part(schemas.KindColumn, name)).Order % stageSpan)
+		}
+		s.Tables[e.ID] = facts
+		r.tables[e.ID] = &surveyed{*e.Storage, fmt.Sprint(facts.Identity, facts.Storage, facts.ColumnIdentity, types)}
+	}
+	return nil
+}
+
+func (r *reader) readCounters(ctx context.Context, s *engine.Survey, entries []*entry) error {
+	var queries, hidden []string
+	feeds := feedsOf(s.Catalog)
+	for _, e := range entries {
+		switch {
+		case e.Sequence == nil || e.Hidden:
+		case !e.Sequence.Readable:
+			hidden = append(hidden, e.Sequence.Name)
+		default:
+			s.Counters = append(s.Counters, engine.Counter{Object: e.ID, Name: e.Sequence.Name, Descending: e.Sequence.Descending, Feeds: feeds[e.ID]})
+			queries = append(queries, "SELECT last_value, is_called FROM "+e.Sequence.Name)
+		}
+	}
+	if slices.Sort(hidden); hidden != nil {
+		s.Gaps = append(s.Gaps, "this role may not read the values of these sequences: "+strings.Join(hidden, ", "))
+	}
+	if queries == nil {
+		return nil
+	}
+	results, err := r.conn.PgConn().Exec(ctx, strings.Join(queries, ";")).ReadAll()
+	if err != nil {
+		return err
+	}
+	for i, result := range results {
+		s.Counters[i].Value, _ = new(big.Int).SetString(string(result.Rows[0][0]), 10)
+		s.Counters[i].Used = string(result.Rows[0][1]) == "t"
+	}
+	return nil
+}
+
+// feedsOf maps each sequence to the columns that draw from it.
+func feedsOf(c *schemas.Catalog) map[schemas.ID][]schemas.ID {
+	feeds := map[schemas.ID][]schemas.ID{}
+	add := func(counter, column schemas.ID) {
+		if column.Kind == schemas.KindColumn && !slices.Contains(feeds[counter], column) {
+			feeds[counter] = append(feeds[counter], column)
+		}
+	}
+	for _, o := range c.Objects() {
+		if o.Kind == schemas.KindIdentity {
+			add(o.ID, o.Of)
+		}
+		for _, need := range o.Needs {
+			switch o.Kind {
+			case schemas.KindDefault:
+				add(need, o.Of)
+			case kindOwnedBy:
+				add(o.Of, need)
+			}
+		}
+	}
+	return feeds
+}
