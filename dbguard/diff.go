@@ -25,12 +25,7 @@ type Definition struct {
 
 // Diff compares two stored states. workDir returns a private folder for working files.
 func Diff(ctx context.Context, store recovery.Store, workDir func() (string, error), before, after recovery.Ref) (Difference, error) {
-	states := &state.Loader{Store: store}
-	b, err := states.Load(before)
-	if err != nil {
-		return Difference{}, err
-	}
-	a, err := states.Load(after)
+	b, a, err := (&state.Loader{Store: store}).LoadPair(before, after)
 	if err != nil {
 		return Difference{}, err
 	}
@@ -38,12 +33,25 @@ func Diff(ctx context.Context, store recovery.Store, workDir func() (string, err
 	if err != nil {
 		return Difference{}, err
 	}
-	d := Difference{Tables: []recovery.TableCount{}, Objects: []Definition{}}
-	d.Tables = append(d.Tables, slices.DeleteFunc(changes[0].Tables, func(t recovery.TableCount) bool { return t.Total() == 0 })...)
-	for _, c := range change.Outermost(schemas.Diff(b.Catalog, a.Catalog)) {
-		d.Objects = append(d.Objects, Definition{change.Name(c), definition(b.Catalog, c.Before), definition(a.Catalog, c.After)})
+	tables := slices.DeleteFunc(changes[0].Tables, func(t recovery.TableCount) bool { return t.Total() == 0 })
+	return Difference{append([]recovery.TableCount{}, tables...), definitions(b.Catalog, a.Catalog)}, nil
+}
+
+// Definitions returns the SQL of the objects that an event changed.
+func Definitions(store recovery.Store, e recovery.Event) ([]Definition, error) {
+	b, a, err := (&state.Loader{Store: store}).LoadPair(e.Before.Ref, e.After.Ref)
+	if err != nil {
+		return nil, err
 	}
-	return d, nil
+	return slices.DeleteFunc(definitions(b.Catalog, a.Catalog), func(d Definition) bool { return !slices.Contains(e.Objects, d.ObjectChange) }), nil
+}
+
+func definitions(before, after *schemas.Catalog) []Definition {
+	list := []Definition{}
+	for _, c := range change.Outermost(schemas.Diff(before, after)) {
+		list = append(list, Definition{change.Name(c), definition(before, c.Before), definition(after, c.After)})
+	}
+	return list
 }
 
 // definition shows a table with its columns.

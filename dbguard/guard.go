@@ -80,11 +80,7 @@ func (s *source) detector() change.Detector {
 }
 
 func (s *source) Compare(ctx context.Context, before, after recovery.Ref, whole bool) ([]recovery.Change, error) {
-	b, err := s.states.Load(before)
-	if err != nil {
-		return nil, err
-	}
-	a, err := s.states.Load(after)
+	b, a, err := s.states.LoadPair(before, after)
 	if err != nil {
 		return nil, err
 	}

@@ -51,10 +51,7 @@ func (s *source) Plan(ctx context.Context, request recovery.Request, now recover
 }
 
 func (s *source) loadStep(step recovery.Step) (loaded merge.Step, err error) {
-	if loaded.Before, err = s.states.Load(step.Before); err != nil {
-		return loaded, err
-	}
-	if loaded.After, err = s.states.Load(step.After); err != nil {
+	if loaded.Before, loaded.After, err = s.states.LoadPair(step.Before, step.After); err != nil {
 		return loaded, err
 	}
 	err = json.Unmarshal(step.Detail, &loaded.Detail)

@@ -239,3 +239,12 @@ func unfinished(cause error) error {
 	return WithHint(fmt.Errorf("the recovery may have stopped part way: %s", cause.Error()),
 		"everything that it touched is saved; run the same command again to finish it")
 }
+
+// PlanElsewhere works out a recovery on a source that has no history, and gives it none.
+func PlanElsewhere(ctx context.Context, source Source, request Request) (Plan, error) {
+	now, err := source.Capture(ctx, Picture{}, true)
+	if err != nil {
+		return nil, err
+	}
+	return source.Plan(ctx, request, now.Ref)
+}

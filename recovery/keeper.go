@@ -129,3 +129,18 @@ func (k *Keeper) recordFailure(ctx context.Context, c *Commit, cause error) erro
 	}
 	return cause
 }
+
+// CloseGroups turns the changes that have been seen into events, without looking at the source.
+func (k *Keeper) CloseGroups(ctx context.Context) error {
+	unlock, err := k.Ledger.Lock(ctx, k.ID)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	c := &Commit{}
+	if c.Head, err = k.Ledger.Head(k.ID); err != nil {
+		return err
+	}
+	c.closeGroups()
+	return k.Ledger.Record(k.ID, c)
+}

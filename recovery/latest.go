@@ -9,29 +9,43 @@ import (
 // running application goes on making after it.
 const alertPrecedence = time.Hour
 
-// LatestLoss returns the newest loss that has not been recovered, given events
-// newest first. It reports false if there is none.
-func LatestLoss(events iter.Seq[Event]) (Event, bool) {
-	var small Event
-	undone := map[int64]bool{}
-	restored := map[int64]time.Time{} // by source
-	for e := range events {
-		if small.ID != 0 && small.Time.Sub(e.Time) > alertPrecedence {
-			break
+// WithRecoveries pairs events, which come newest first, with the ID of the
+// recovery that has taken each back, or 0. A recovery that has itself been taken back counts for nothing.
+func WithRecoveries(events iter.Seq[Event]) iter.Seq2[Event, int64] {
+	return func(yield func(Event, int64) bool) {
+		undone := map[int64]int64{}
+		restores := map[int64]Event{} // by source
+		for e := range events {
+			by := undone[e.ID]
+			if restore, ok := restores[e.SourceID]; ok && !e.Artifact.IsZero() && e.After.Time.After(restore.Undoes.Since) {
+				by = restore.ID
+			}
+			if by == 0 && e.Undoes.Event != 0 {
+				undone[e.Undoes.Event] = e.ID
+			} else if by == 0 && !e.Undoes.Since.IsZero() {
+				restores[e.SourceID] = e
+			}
+			if !yield(e, by) {
+				return
+			}
 		}
-		since, ok := restored[e.SourceID]
+	}
+}
+
+// LatestLoss returns the newest loss that has not been recovered, given events
+// newest first. If there is none, its ID is 0.
+func LatestLoss(events iter.Seq[Event]) Event {
+	var small Event
+	for e, by := range WithRecoveries(events) {
 		switch {
-		case undone[e.ID] || ok && e.After.Time.After(since):
-		case e.Undoes.Event != 0:
-			undone[e.Undoes.Event] = true
-		case !e.Undoes.Since.IsZero():
-			restored[e.SourceID] = e.Undoes.Since
-		case !e.Loss || !e.Recoverable():
+		case small.ID != 0 && small.Time.Sub(e.Time) > alertPrecedence:
+			return small
+		case by != 0 || !e.Loss || !e.Recoverable():
 		case e.Severity != Info:
-			return e, true
+			return e
 		case small.ID == 0:
 			small = e
 		}
 	}
-	return small, small.ID != 0
+	return small
 }

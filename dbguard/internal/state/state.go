@@ -84,6 +84,14 @@ func (l *Loader) Load(ref recovery.Ref) (*State, error) {
 	return s, nil
 }
 
+// LoadPair reads two states.
+func (l *Loader) LoadPair(first, second recovery.Ref) (a, b *State, err error) {
+	if a, err = l.Load(first); err == nil {
+		b, err = l.Load(second)
+	}
+	return a, b, err
+}
+
 // Save stores s, which follows the state previous, stored as like.
 func (s *State) Save(store recovery.Store, previous *State, like recovery.Ref) (recovery.Ref, error) {
 	var err error

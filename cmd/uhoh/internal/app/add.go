@@ -1,0 +1,176 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/robfig/cron/v3"
+
+	"uhoh/dbguard"
+	"uhoh/dbguard/dsn"
+	"uhoh/recovery"
+	"uhoh/recovery/ledger"
+)
+
+const snapshotMode = "snapshot"
+
+// AddRequest asks for a database to be guarded.
+type AddRequest struct {
+	Target dsn.Target
+	// Name, Mode and Schedule may be empty.
+	Name, Mode, Schedule string
+	Tables, Exclude      []string
+	// Local vouches that the server runs on this machine.
+	Local bool
+}
+
+func (r AddRequest) settings() (settings, error) {
+	switch r.Mode {
+	case "", "auto", snapshotMode, "schema_polling":
+	default:
+		return settings{}, recovery.WithHint(recovery.Errorf(recovery.ErrUsage, "there is no capture mode %q", r.Mode),
+			"use --mode snapshot, which installs nothing in the database")
+	}
+	if strings.ContainsFunc(r.Name, unicode.IsControl) || strings.HasPrefix(r.Name, "-") {
+		return settings{}, recovery.Errorf(recovery.ErrUsage, "%q cannot be a name", r.Name)
+	}
+	if r.Schedule != "" {
+		if _, err := parseSchedule(r.Schedule); err != nil {
+			return settings{}, err
+		}
+	}
+	return settings{Mode: snapshotMode, Local: r.Local, Tables: r.Tables, Exclude: r.Exclude, Schedule: r.Schedule}, nil
+}
+
+// parseSchedule reads a cron line of five fields, or six with seconds first.
+func parseSchedule(line string) (schedule cron.Schedule, err error) {
+	if strings.Contains(line, "TZ=") && !strings.Contains(line, " ") {
+		err = errors.New("it has only a time zone") // the parser would panic
+	} else {
+		schedule, err = cron.NewParser(cron.SecondOptional | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor).Parse(line)
+	}
+	if err == nil && schedule.Next(time.Now()).IsZero() {
+		err = errors.New("that day never comes")
+	}
+	if err != nil {
+		return nil, recovery.WithHint(recovery.Errorf(recovery.ErrUsage, "%q is not a cron schedule: %w", line, err),
+			"for example '0 */6 * * *', @daily or '@every 30m'")
+	}
+	return schedule, nil
+}
+
+// Add guards a database, and returns once its first baseline is stored. Adding
+// one again changes its login and settings, and keeps its history.
+func (a *App) Add(ctx context.Context, r AddRequest) (DatabaseStatus, error) {
+	s, err := r.settings()
+	if err != nil {
+		return DatabaseStatus{}, err
+	}
+	if !a.Config().DBGuard.Enabled {
+		return DatabaseStatus{}, recovery.WithHint(errors.New("the database guard is switched off"), "uhoh config set db_guard.enabled true")
+	}
+	if _, s.Local, err = a.probe(ctx, r.Target, s); err != nil {
+		return DatabaseStatus{}, err
+	}
+	db, err := withStore(ctx, a, func(store recovery.Store) (*database, error) {
+		db, err := a.claim(r.Name, r.Target)
+		if err != nil {
+			return nil, err
+		}
+		db.Status, db.settings = ledger.Active, s
+		return db, a.save(store, db, r.Target)
+	})
+	if err != nil {
+		return DatabaseStatus{}, err
+	}
+	if _, err := a.look(ctx, db, recovery.Look{Full: true}); err != nil {
+		if db.Head.State.Ref.IsZero() {
+			err = errors.Join(err, a.ledger.Purge(db.ID)) // a guard without a baseline would be false comfort
+		}
+		return DatabaseStatus{}, err
+	}
+	return a.status(ctx, db)
+}
+
+// probe connects to a database, and finds out what could be protected and whether it is local.
+func (a *App) probe(ctx context.Context, target dsn.Target, s settings) (coverage dbguard.Coverage, local bool, err error) {
+	c, err := a.connect(target, s)
+	if err != nil {
+		return coverage, false, err
+	}
+	defer c.Close()
+	if coverage, err = c.Test(ctx); err != nil {
+		return coverage, false, c.advise(fmt.Errorf("%s: %w", target, err))
+	}
+	if local = s.Local; !local {
+		local, err = c.Local(ctx, target.Host, target.Port)
+	}
+	return coverage, local, err
+}
+
+// claim returns the record that a database goes under: its own from before, or a new one.
+func (a *App) claim(name string, target dsn.Target) (*database, error) {
+	all, err := a.databases()
+	if err != nil {
+		return nil, err
+	}
+	if db := find(all, func(db *database) bool { return db.Address == target.Address() && (name == "" || name == db.Name) }); db != nil {
+		return db, nil
+	}
+	holder := find(all, func(db *database) bool { return db.Name == cmp.Or(name, target.Name()) })
+	switch {
+	case holder != nil && holder.Status == ledger.Removed:
+		name, holder.Name = holder.Name, freeName(all, holder.Name+"-old")
+		a.notice("The history of %s is kept under the name %s.", holder.Location, holder.Name)
+		err = a.ledger.Save(&holder.Source)
+	case holder != nil && name != "":
+		err = recovery.WithHint(fmt.Errorf("the name %s belongs to %s", name, holder.Location), "choose another --name, or `uhoh db remove` that one first")
+	case name == "":
+		name = freeName(all, target.Name())
+	}
+	return &database{Source: ledger.Source{Name: name}}, err
+}
+
+func freeName(all []*database, stem string) string {
+	stem = cmp.Or(strings.TrimLeft(stem, "-"), "db")
+	name := stem
+	for n := 2; find(all, func(db *database) bool { return db.Name == name }) != nil; n++ {
+		name = fmt.Sprintf("%s-%d", stem, n)
+	}
+	return name
+}
+
+// Remove stops guarding a database. Its history stays until Purge.
+func (a *App) Remove(ctx context.Context, name string) error {
+	db, err := a.one(name)
+	if err != nil {
+		return err
+	}
+	db.Status = ledger.Removed
+	if err := a.ledger.Save(&db.Source); err != nil {
+		return err
+	}
+	return (&recovery.Keeper{ID: db.ID, Ledger: a.ledger}).CloseGroups(ctx)
+}
+
+// Purge erases all that is stored of a database. Its events stay listed, since they are links of the chain.
+func (a *App) Purge(ctx context.Context, name string) error {
+	db, err := a.one(name)
+	if err != nil {
+		return err
+	}
+	unlock, err := a.ledger.Lock(ctx, db.ID)
+	if err != nil {
+		return err
+	}
+	err = a.ledger.Purge(db.ID)
+	if unlock(); err == nil {
+		_, err = a.Collect(ctx)
+	}
+	return err
+}

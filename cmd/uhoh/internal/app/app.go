@@ -1,0 +1,140 @@
+// Package app is uhoh's use cases, wired once. The command line and the daemon
+// are thin faces on it.
+package app
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"uhoh/cmd/uhoh/internal/config"
+	"uhoh/cmd/uhoh/internal/workdir"
+	"uhoh/recovery"
+	"uhoh/recovery/ledger"
+	"uhoh/recovery/retention"
+	"uhoh/recovery/store"
+)
+
+// Options say where the data directory is, and how to reach the user.
+type Options struct {
+	Dir string
+	// MasterKey is an age identity, a passphrase, or empty for a key file.
+	MasterKey string
+	// Notice, if set, is told what the user should know besides the result.
+	Notice func(message string)
+	// Progress, if set, is told of rows as they are read.
+	Progress func(table string, rows int64)
+}
+
+// App is an open data directory. It is safe for concurrent use.
+type App struct {
+	options Options
+	config  atomic.Pointer[config.Config]
+	key     *store.Key
+	ledger  *ledger.Ledger
+	store   *store.Store
+	work    *workdir.Dir
+}
+
+// MakeDir makes the data directory, private to the user.
+func MakeDir(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return recovery.WithHint(fmt.Errorf("cannot make the data directory: %w", err), "set UHOH_DIR to a folder that you can write to")
+	}
+	// A folder that was made for uhoh beforehand gets the same mode. One that holds other things is not ours to change.
+	if entries, err := os.ReadDir(dir); err == nil && len(entries) == 0 {
+		_ = os.Chmod(dir, 0o700)
+	}
+	return nil
+}
+
+// Open opens the data directory, or makes it.
+func Open(ctx context.Context, o Options) (*App, error) {
+	if err := MakeDir(o.Dir); err != nil {
+		return nil, err
+	}
+	a := &App{options: o, work: workdir.Open(filepath.Join(o.Dir, "work"))}
+	if err := a.Reload(); err != nil {
+		return nil, err
+	}
+	var err error
+	if a.key, err = store.OpenKey(ctx, o.Dir, o.MasterKey); err != nil {
+		return nil, err
+	}
+	if a.key.New {
+		a.announceKey()
+	}
+	if a.ledger, err = ledger.Open(ctx, o.Dir, a.key.Derive("ledger")); err != nil {
+		return nil, err
+	}
+	if a.store, err = store.Open(o.Dir, a.key, a.ledger.DB()); err != nil {
+		_ = a.Close()
+		return nil, err
+	}
+	return a, nil
+}
+
+func (a *App) announceKey() {
+	what := "the key " + a.key.Path
+	switch {
+	case a.key.Path == "":
+		what = "the key in " + store.MasterKeyVariable
+	case a.options.MasterKey != "":
+		what += " and its passphrase"
+	}
+	a.notice("Back up %s now. Everything uhoh stores is encrypted with it, and without it nothing can be recovered.", what)
+}
+
+func (a *App) notice(format string, args ...any) {
+	if a.options.Notice != nil {
+		a.options.Notice(fmt.Sprintf(format, args...))
+	}
+}
+
+// Close releases the data directory and removes working files.
+func (a *App) Close() error {
+	a.work.Close()
+	return a.ledger.Close()
+}
+
+// Config returns the settings in force.
+func (a *App) Config() config.Config { return *a.config.Load() }
+
+// Reload reads config.toml again. If it is not valid, the settings stay as they were.
+func (a *App) Reload() error {
+	c, err := config.Load(a.options.Dir)
+	if err == nil {
+		a.config.Store(&c)
+	}
+	return err
+}
+
+// KeyPath returns the file that opens packs and exports, or "" if only the environment does.
+func (a *App) KeyPath() string { return a.key.Path }
+
+// VerifyLedger finds events that were edited, removed or cut off.
+func (a *App) VerifyLedger() (ledger.Verified, error) { return a.ledger.Verify() }
+
+// Doctor reads and checks everything stored.
+func (a *App) Doctor(ctx context.Context) (retention.Health, error) {
+	return retention.Check(ctx, a.ledger, a.store)
+}
+
+// Collect expires old history and frees the space that nothing needs.
+func (a *App) Collect(ctx context.Context) (retention.Collected, error) {
+	return retention.Collect(ctx, a.ledger, a.store, retention.Policy{Keep: a.Config().DBGuard.Retention()}, time.Now())
+}
+
+// withStore runs one piece of work, during which nothing is collected.
+func withStore[T any](ctx context.Context, a *App, work func(recovery.Store) (T, error)) (T, error) {
+	session, err := a.store.Session(ctx)
+	if err != nil {
+		var none T
+		return none, err
+	}
+	defer session.Close()
+	return work(session)
+}

@@ -1,0 +1,179 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"uhoh/dbguard/dsn"
+	"uhoh/recovery"
+	"uhoh/recovery/ledger"
+)
+
+// RecoveryOptions say how much to recover, where to, and whether really.
+type RecoveryOptions struct {
+	Scope      recovery.Scope
+	OnConflict recovery.Policy
+	// Into, if set, is the database to write to in place of the event's own.
+	Into *dsn.Target
+	// Apply does it. Otherwise the plan is only shown, and written to Export if that is set.
+	Apply  bool
+	Export *Export
+}
+
+// Recovery is a plan, and what became of it.
+type Recovery struct {
+	// Event is what is being reversed. A restore has none.
+	Event  *Event `json:"event,omitempty"`
+	Source string `json:"source"`
+	// Into is where the plan writes.
+	Into string `json:"into"`
+	// ExactAsOf is the time of the data that comes back.
+	ExactAsOf time.Time `json:"exact_as_of"`
+	recovery.Preview
+	// Sibling is the event that holds the rest of what the same look found.
+	Sibling *Event `json:"sibling,omitempty"`
+	Applied bool   `json:"applied"`
+	// RecoveryID is the event that records the recovery, and can be recovered in turn.
+	RecoveryID int64 `json:"recovery_id,omitempty"`
+	// Exported is the file that was written, and Encrypted says how.
+	Exported  string `json:"exported,omitempty"`
+	Encrypted bool   `json:"encrypted,omitempty"`
+}
+
+// Recover reverses one event. With recovery.ErrConflict, the result lists the conflicts.
+func (a *App) Recover(ctx context.Context, id string, o RecoveryOptions) (*Recovery, error) {
+	e, err := a.findEvent(ctx, id, nil, true)
+	if err != nil {
+		return nil, err
+	}
+	db, err := a.byID(e.SourceID)
+	if err != nil {
+		return nil, err
+	}
+	r := &Recovery{Event: new(viewEvent(e, db.Name)), Source: db.Name, ExactAsOf: e.Before.Seen}
+	for _, near := range []int64{e.ID - 1, e.ID + 1} {
+		other, err := a.ledger.Event(near)
+		if err == nil && other.SourceID == e.SourceID && other.Recoverable() && other.After.Time.Equal(e.After.Time) {
+			r.Sibling = new(viewEvent(other, db.Name))
+		}
+	}
+	return withStore(ctx, a, func(store recovery.Store) (*Recovery, error) {
+		request, err := recovery.Reversal(store, e)
+		if err != nil {
+			return nil, err
+		}
+		return a.run(ctx, store, db, request, o, r)
+	})
+}
+
+// Point is a moment in a database's history: just before an event, or else a time.
+type Point struct {
+	Before string
+	At     time.Time
+}
+
+// Restore returns a database to a point, writing only what differs.
+func (a *App) Restore(ctx context.Context, name string, point Point, o RecoveryOptions) (*Recovery, error) {
+	db, err := a.one(name)
+	if err != nil {
+		return nil, err
+	}
+	state, err := a.resolve(ctx, db, point)
+	if err != nil {
+		return nil, err
+	}
+	request := recovery.Request{Target: recovery.Target{Since: state.Time}, Restore: state.Ref}
+	return withStore(ctx, a, func(store recovery.Store) (*Recovery, error) {
+		return a.run(ctx, store, db, request, o, &Recovery{Source: db.Name, ExactAsOf: state.Seen})
+	})
+}
+
+func (a *App) resolve(ctx context.Context, db *database, point Point) (recovery.State, error) {
+	if point.Before == "" {
+		return a.stateAt(db, point.At)
+	}
+	e, err := a.findEvent(ctx, point.Before, db, true)
+	if err != nil {
+		return recovery.State{}, err
+	}
+	return keptState(e, e.Before, e.After)
+}
+
+func (a *App) run(ctx context.Context, store recovery.Store, origin *database, request recovery.Request, o RecoveryOptions, r *Recovery) (*Recovery, error) {
+	db, c, err := a.destination(store, origin, o)
+	if err != nil {
+		return nil, err
+	}
+	defer c.Close()
+	request.Scope, request.OnConflict, request.Elsewhere = o.Scope, o.OnConflict, db.ID != origin.ID
+	r.Into = c.target.String()
+	if o.Apply {
+		var result recovery.Result
+		result, err = a.keeper(store, db, c).Apply(ctx, request)
+		if r.Preview = result.Preview; result.Event != nil {
+			r.Applied, r.RecoveryID = true, result.Event.ID
+		}
+	} else {
+		err = a.preview(ctx, store, db, c, request, o.Export, r)
+	}
+	if err != nil && r.Blocking == 0 {
+		return nil, c.advise(err)
+	}
+	r.fillEmpty()
+	return r, recovery.WithHint(err, "--on-conflict skip keeps the later work and recovers the rest; --on-conflict overwrite replaces it, after saving it")
+}
+
+func (a *App) preview(ctx context.Context, store recovery.Store, db *database, c *connection, request recovery.Request, export *Export, r *Recovery) (err error) {
+	var plan recovery.Plan
+	if db.ID == 0 {
+		plan, err = recovery.PlanElsewhere(ctx, c.Source(store), request)
+	} else {
+		plan, err = a.keeper(store, db, c).Plan(ctx, request)
+	}
+	if err != nil {
+		return err
+	}
+	defer plan.Close()
+	r.Preview = plan.Preview()
+	if err := r.Err(); err != nil || export == nil {
+		return err
+	}
+	r.Exported, r.Encrypted = export.Path, !export.Plain && a.Config().DBGuard.Encrypt
+	return a.export(*export, r.Encrypted, request.Target, plan)
+}
+
+// destination opens the database that a recovery writes to. One that has no
+// history gets it when it is written to, since every recovery saves what it changes.
+func (a *App) destination(store recovery.Store, origin *database, o RecoveryOptions) (*database, *connection, error) {
+	if o.Into == nil {
+		c, err := a.open(store, origin)
+		return origin, c, err
+	}
+	if string(o.Into.Engine) != origin.Kind {
+		return nil, nil, recovery.Errorf(recovery.ErrUsage, "%s is a %s database, and cannot be recovered into %s", origin.Name, origin.Kind, o.Into.Engine)
+	}
+	all, err := a.databases()
+	if err != nil {
+		return nil, nil, err
+	}
+	db := find(append([]*database{origin}, all...), func(db *database) bool { return db.Address == o.Into.Address() })
+	if db == nil {
+		db = &database{Source: ledger.Source{Name: freeName(all, o.Into.Name()), Status: ledger.Removed}, settings: settings{Mode: snapshotMode}}
+	}
+	if o.Apply && db.Status == ledger.Removed {
+		if err := a.save(store, db, *o.Into); err != nil {
+			return nil, nil, fmt.Errorf("cannot start a history for %s: %w", o.Into, err)
+		}
+	}
+	c, err := a.connect(*o.Into, db.settings)
+	return db, c, err
+}
+
+// fillEmpty makes lists without entries print as [] and not as null.
+func (r *Recovery) fillEmpty() {
+	r.Objects = append([]recovery.ObjectChange{}, r.Objects...)
+	r.Tables = append([]recovery.TablePreview{}, r.Tables...)
+	r.Conflicts = append([]recovery.Conflict{}, r.Conflicts...)
+	r.Warnings = append([]string{}, r.Warnings...)
+}

@@ -1,0 +1,196 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"uhoh/dbguard"
+	"uhoh/dbguard/dsn"
+	"uhoh/recovery"
+	"uhoh/recovery/ledger"
+)
+
+// The conditions of a database.
+const (
+	Guarded     = "guarded"
+	Missing     = "missing"
+	Unreachable = "unreachable"
+	Removed     = "removed"
+	Disabled    = "disabled"
+)
+
+// Database is a database that has history.
+type Database struct {
+	Name     string `json:"name"`
+	Engine   string `json:"engine"`
+	Location string `json:"location"`
+	Mode     string `json:"mode"`
+	Local    bool   `json:"local"`
+	Schedule string `json:"schedule,omitempty"`
+	// State is one of the conditions.
+	State string `json:"state"`
+	// Since and Error say since when and why it is unreachable.
+	Since time.Time `json:"since,omitzero"`
+	Error string    `json:"error,omitempty"`
+	// CurrentAsOf is the time up to which every change is captured.
+	CurrentAsOf time.Time `json:"current_as_of,omitzero"`
+	LagSeconds  float64   `json:"lag_seconds"`
+	Baseline    time.Time `json:"last_baseline,omitzero"`
+	// Unfinished describes a recovery that began and has not ended.
+	Unfinished string `json:"unfinished_recovery,omitempty"`
+}
+
+// DatabaseStatus adds what is protected in a database.
+type DatabaseStatus struct {
+	Database
+	Coverage dbguard.Coverage `json:"coverage"`
+}
+
+// Confirm notes that every change up to t is known to be captured.
+func (d *Database) Confirm(t time.Time) {
+	if t.After(d.CurrentAsOf) {
+		d.CurrentAsOf, d.LagSeconds = t, max(0, time.Since(t).Round(time.Millisecond).Seconds())
+	}
+}
+
+func (a *App) describe(db *database) Database {
+	d := Database{Name: db.Name, Engine: db.Kind, Location: db.Location, Mode: db.Mode, Local: db.Local, Schedule: db.Schedule,
+		State: Guarded, Baseline: db.Head.Baseline}
+	d.Confirm(db.Head.State.Seen)
+	switch failure := db.Head.Failure; {
+	case db.Status != ledger.Active:
+		d.State = Removed
+	case !a.Config().DBGuard.Enabled:
+		d.State = Disabled
+	case failure != nil:
+		d.State, d.Since, d.Error = Unreachable, failure.Since, failure.Reason
+	}
+	if intent := db.Head.Intent; intent != nil {
+		d.Unfinished = fmt.Sprintf("The %s on %s began at %s and has not finished. If it is not still running, run the same command again.",
+			intent.Target, db.Name, intent.Time.Local().Format(time.DateTime))
+	}
+	return d
+}
+
+// List returns the guarded databases, and with removed set the others that
+// have history too. It connects to none.
+func (a *App) List(removed bool) ([]Database, error) {
+	all, err := a.databases()
+	list := []Database{}
+	for _, db := range all {
+		if removed || db.Status == ledger.Active {
+			list = append(list, a.describe(db))
+		}
+	}
+	return list, err
+}
+
+// Status describes one database, or all that are guarded. It first looks at
+// those that are not among the watched ones, which the daemon keeps current.
+func (a *App) Status(ctx context.Context, name string, watched []string) ([]DatabaseStatus, error) {
+	dbs, err := a.named(name)
+	if err != nil {
+		return nil, err
+	}
+	list := []DatabaseStatus{}
+	for _, db := range dbs {
+		var failure error
+		if db.Status == ledger.Active && a.Config().DBGuard.Enabled && !slices.Contains(watched, db.Name) {
+			_, failure = a.look(ctx, db, recovery.Look{KeepGroups: true})
+		}
+		s, err := a.status(ctx, db)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		// A failure of the store itself is not on record.
+		if failure = cmp.Or(failure, err); failure != nil && s.State == Guarded {
+			s.State, s.Since, s.Error = Unreachable, time.Now(), failure.Error()
+		}
+		list = append(list, s)
+	}
+	return list, nil
+}
+
+func (a *App) status(ctx context.Context, db *database) (DatabaseStatus, error) {
+	s := DatabaseStatus{Database: a.describe(db)}
+	var err error
+	s.Coverage, err = withStore(ctx, a, func(store recovery.Store) (dbguard.Coverage, error) {
+		return dbguard.Cover(store, db.Head.State.Ref)
+	})
+	if s.Coverage.Missing && s.State == Guarded {
+		s.State = Missing
+	}
+	return s, err
+}
+
+// Tested is the result of trying a connection.
+type Tested struct {
+	Name     string           `json:"name,omitempty"`
+	Location string           `json:"location"`
+	Local    bool             `json:"local"`
+	Coverage dbguard.Coverage `json:"coverage"`
+}
+
+// Knows reports whether a database with history has the given name.
+func (a *App) Knows(name string) bool {
+	_, err := a.named(name)
+	return err == nil
+}
+
+// Test connects to one database, or all that are guarded, and stores nothing.
+func (a *App) Test(ctx context.Context, name string) ([]Tested, error) {
+	dbs, err := a.named(name)
+	list := []Tested{}
+	for _, db := range dbs {
+		t, failure := withStore(ctx, a, func(store recovery.Store) (Tested, error) {
+			var target dsn.Target
+			if err := recovery.GetJSON(store, db.Secret, &target); err != nil {
+				return Tested{}, err
+			}
+			return a.test(ctx, target, db.settings)
+		})
+		if t.Name, err = db.Name, cmp.Or(err, failure); failure == nil {
+			list = append(list, t)
+		}
+	}
+	return list, err
+}
+
+// TestTarget does the same for a database that is not guarded.
+func (a *App) TestTarget(ctx context.Context, target dsn.Target) (Tested, error) {
+	return a.test(ctx, target, settings{})
+}
+
+func (a *App) test(ctx context.Context, target dsn.Target, s settings) (t Tested, err error) {
+	t.Location = target.String()
+	t.Coverage, t.Local, err = a.probe(ctx, target, s)
+	return t, err
+}
+
+// Baselined is a baseline that has just been stored.
+type Baselined struct {
+	// ID is the baseline's event.
+	ID int64 `json:"id"`
+	DatabaseStatus
+}
+
+// Baseline reads one database, or all that are guarded, in full.
+func (a *App) Baseline(ctx context.Context, name string) ([]Baselined, error) {
+	dbs, err := a.named(name)
+	list := []Baselined{}
+	for _, db := range dbs {
+		commit, failure := a.look(ctx, db, recovery.Look{Full: true})
+		if failure == nil {
+			b := Baselined{ID: commit.Events[len(commit.Events)-1].ID}
+			b.DatabaseStatus, failure = a.status(ctx, db)
+			list = append(list, b)
+		}
+		if failure != nil && err == nil {
+			err = fmt.Errorf("%s: %w", db.Name, failure)
+		}
+	}
+	return list, err
+}

@@ -1,0 +1,84 @@
+package app
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"uhoh/recovery"
+)
+
+// mentioned is how many tables or objects a summary names.
+const mentioned = 3
+
+// Count writes a number with its noun: "1 row", "5,462 rows".
+func Count(n int64, noun string) string {
+	switch {
+	case n == 1:
+	case strings.HasSuffix(noun, "x"):
+		noun += "es"
+	case !strings.HasSuffix(noun, "s"):
+		noun += "s"
+	}
+	return humanize.Comma(n) + " " + noun
+}
+
+// Counts describes the changed rows of a table: "3 rows deleted, 1 updated".
+func Counts(t recovery.TableCount, deleted, updated, inserted string) string {
+	var parts []string
+	for i, n := range []int64{t.Deleted, t.Updated, t.Inserted} {
+		verb := []string{deleted, updated, inserted}[i]
+		if n > 0 && parts == nil {
+			parts = append(parts, Count(n, "row")+" "+verb)
+		} else if n > 0 {
+			parts = append(parts, humanize.Comma(n)+" "+verb)
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Past is the word for what has happened to a definition.
+var Past = map[recovery.Action]string{recovery.Create: "created", recovery.Alter: "changed", recovery.Drop: "dropped"}
+
+// summarize puts an event in one line: the tables that lost most, then other objects.
+func summarize(d recovery.Description) string {
+	if d.Type == recovery.Baseline {
+		return "full baseline"
+	}
+	tables := slices.Clone(d.Tables)
+	slices.SortStableFunc(tables, func(a, b recovery.TableCount) int { return cmp.Compare(b.Total(), a.Total()) })
+	objects := slices.Clone(d.Objects)
+	var rows, definitions []string
+	for _, t := range tables {
+		i := slices.IndexFunc(objects, func(o recovery.ObjectChange) bool {
+			return o.Kind == "table" && o.Name == t.Name && o.Action != recovery.Alter
+		})
+		if i >= 0 {
+			rows = append(rows, fmt.Sprintf("%s table %s (%s)", Past[objects[i].Action], t.Name, Count(t.Total(), "row")))
+			objects = slices.Delete(objects, i, i+1)
+		} else if t.Total() > 0 {
+			rows = append(rows, t.Name+": "+Counts(t, "deleted", "updated", "inserted"))
+		}
+	}
+	for _, o := range objects {
+		definitions = append(definitions, strings.TrimSpace(Past[o.Action]+" "+o.Kind+" "+o.Name))
+	}
+	parts := slices.Concat(abridge(rows, "more table"), abridge(definitions, "more object"))
+	if d.Type == recovery.DropColumn {
+		parts = slices.Concat(abridge(definitions, "more object"), abridge(rows, "more table"))
+	}
+	if d.Note != "" {
+		parts = slices.Insert(parts, 0, d.Note)
+	}
+	return strings.Join(parts, "; ")
+}
+
+func abridge(parts []string, noun string) []string {
+	if len(parts) <= mentioned {
+		return parts
+	}
+	return append(parts[:mentioned-1:mentioned-1], Count(int64(len(parts)-mentioned+1), noun))
+}

@@ -1,0 +1,182 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"uhoh/cmd/uhoh/internal/app"
+	"uhoh/cmd/uhoh/internal/when"
+	"uhoh/dbguard"
+	"uhoh/recovery"
+)
+
+// screenful is how many events are listed as text when no limit is given.
+const screenful = 50
+
+type eventFlags struct {
+	app.EventFilter
+	since string
+}
+
+func (f *eventFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.since, "since", "", "only events since this `time`, or age such as 1h")
+	cmd.Flags().IntVarP(&f.Limit, "limit", "n", -1, "at most this `many` events; 0 for all")
+	cmd.Flags().Lookup("limit").DefValue = fmt.Sprintf("%d, or all with --json or --since", screenful)
+}
+
+func (c *cli) eventsCommand() *cobra.Command {
+	var f eventFlags
+	cmd := c.command("events [name]", "List what has happened, newest first", 0, 1, func(ctx context.Context, a *app.App, args []string) error {
+		f.Database = optional(args, 0)
+		return c.listEvents(ctx, a, f)
+	})
+	f.register(cmd)
+	cmd.Flags().StringVar(&f.Table, "table", "", "only events that changed this `table`")
+	return cmd
+}
+
+func (c *cli) timelineCommand() *cobra.Command {
+	var f eventFlags
+	cmd := c.command("timeline", "List the events of all sources, newest first", 0, 0, func(ctx context.Context, a *app.App, _ []string) error {
+		if f.Database == "db" || f.Database == "database" {
+			f.Database = ""
+		}
+		return c.listEvents(ctx, a, f)
+	})
+	f.register(cmd)
+	cmd.Flags().StringVar(&f.Database, "source", "", "only this `source`: a database's name, or db for all of them")
+	return cmd
+}
+
+func (c *cli) listEvents(ctx context.Context, a *app.App, f eventFlags) (err error) {
+	if f.since != "" {
+		if f.Since, err = when.Parse(f.since, time.Now()); err != nil {
+			return err
+		}
+	}
+	if f.Limit < 0 {
+		if f.Limit = screenful; c.json || f.since != "" {
+			f.Limit = 0
+		}
+	}
+	events, err := a.Events(ctx, f.EventFilter)
+	if err != nil {
+		return err
+	}
+	return c.report(events, func() { c.printEvents(events, f.Limit) })
+}
+
+func (c *cli) printEvents(events []app.Event, limit int) {
+	if len(events) == 0 {
+		c.line("No events.")
+		return
+	}
+	rows := []row{{bold, []string{"ID", "TIME", "SOURCE", "TYPE", "SEVERITY", "WHAT HAPPENED"}}}
+	for _, e := range events {
+		rows = append(rows, row{tint(e), []string{fmt.Sprint(e.ID), clock(e.Time), e.Source, string(e.Type), string(e.Severity), e.Summary + standing(e)}})
+	}
+	c.table(rows)
+	if len(events) == limit {
+		c.line("There may be older ones: --limit 0 lists all.")
+	}
+	if i := slices.IndexFunc(events, func(e app.Event) bool { return e.Recoverable && tint(e) != plain }); i >= 0 {
+		c.line("")
+		c.line("`uhoh recover %d` shows what would come back, and changes nothing.", events[i].ID)
+	}
+}
+
+func tint(e app.Event) colour {
+	switch {
+	case e.RecoveredBy != 0 || e.Severity == recovery.Info:
+		return plain
+	case e.Severity == recovery.Warn:
+		return yellow
+	}
+	return red
+}
+
+func standing(e app.Event) string {
+	switch {
+	case e.RecoveredBy != 0:
+		return fmt.Sprintf(" [undone by %d]", e.RecoveredBy)
+	case e.Expired:
+		return " [expired]"
+	}
+	return ""
+}
+
+func (c *cli) showCommand() *cobra.Command {
+	return c.command("show <event-id>", "Show one event in full", 1, 1, func(ctx context.Context, a *app.App, args []string) error {
+		e, err := a.Show(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		return c.report(e, func() {
+			c.paint(bold, "Event %d: %s in %s (%s)%s", e.ID, e.Type, e.Source, e.Severity, standing(e.Event))
+			c.line("%s", e.Summary)
+			if e.ExactAsOf.IsZero() || e.Type == recovery.Gap {
+				c.line("Recorded at %s.", clock(e.Time))
+			} else {
+				c.line("It happened between %s and %s.", clock(e.ExactAsOf), clock(e.Time))
+			}
+			if e.Members > 1 {
+				c.line("It groups the changes of %d looks.", e.Members)
+			}
+			c.printDifference(dbguard.Difference{Tables: e.Tables, Objects: e.Definitions})
+			if e.Recoverable {
+				c.line("")
+				c.line("`uhoh recover %d` shows what reversing it would do.", e.ID)
+			}
+		})
+	})
+}
+
+func (c *cli) diffCommand() *cobra.Command {
+	cmd := c.command("diff <name> [from] [to]", "Compare a database at two points", 0, 3, func(ctx context.Context, a *app.App, args []string) error {
+		d, err := a.Diff(ctx, optional(args, 0), optional(args, 1), optional(args, 2))
+		if err != nil {
+			return err
+		}
+		return c.report(d, func() {
+			c.paint(bold, "%s, from %s to %s", d.Source, clock(d.From), clock(d.To))
+			if c.printDifference(d.Difference); len(d.Tables)+len(d.Objects) == 0 {
+				c.line("No differences.")
+			}
+		})
+	})
+	cmd.Long = cmd.Short + `.
+
+A point is an event's id (the state just after it), latest, a time, or an age such as 10m.
+It compares with now by default, and from the last baseline that differs.`
+	return cmd
+}
+
+func (c *cli) printDifference(d dbguard.Difference) {
+	var rows []row
+	for _, t := range d.Tables {
+		if t.Total() > 0 {
+			rows = append(rows, row{plain, []string{"  " + t.Name, app.Counts(t, "deleted", "updated", "inserted")}})
+		}
+	}
+	if len(rows) > 0 {
+		c.line("")
+		c.table(rows)
+	}
+	for _, o := range d.Objects {
+		c.line("")
+		c.line("  %s %s %s", app.Past[o.Action], o.Kind, o.Name)
+		c.printSQL(red, "-", o.Before)
+		c.printSQL(green, "+", o.After)
+	}
+}
+
+func (c *cli) printSQL(tint colour, sign, sql string) {
+	for line := range strings.Lines(sql) {
+		c.paint(tint, "  %s %s", sign, strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    "))
+	}
+}

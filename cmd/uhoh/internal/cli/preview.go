@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"uhoh/cmd/uhoh/internal/app"
+	"uhoh/recovery"
+)
+
+// A preview lists this many of each; --json has more.
+const (
+	objectsShown   = 30
+	conflictsShown = 20
+	sampledTables  = 10
+	lineWidth      = 160
+)
+
+func (c *cli) printPreview(r *app.Recovery) {
+	if e := r.Event; e != nil {
+		c.paint(bold, "Event %d, %s in %s at %s", e.ID, e.Type, e.Source, clock(e.Time))
+		c.line("%s", e.Summary)
+	} else {
+		c.paint(bold, "Restore of %s", r.Source)
+	}
+	c.line("The saved data is exact as of %s.", clock(r.ExactAsOf))
+	if !r.Empty() {
+		c.line("")
+		c.paint(bold, "%s %s:", map[bool]string{true: "Done in", false: "The plan for"}[r.Applied], r.Into)
+		c.printObjects(r.Objects)
+		for _, t := range r.Tables {
+			c.printRows(t, r.Applied, len(r.Tables) <= sampledTables)
+		}
+	}
+	c.printConflicts(&r.Preview)
+	if len(r.Warnings) > 0 || r.Sibling != nil {
+		c.line("")
+	}
+	for _, warning := range r.Warnings {
+		c.paint(yellow, "Note: %s.", warning)
+	}
+	if s := r.Sibling; s != nil {
+		c.line("Event %d was seen at the same moment and is not reversed by this: %s.", s.ID, s.Summary)
+	}
+}
+
+func (c *cli) printObjects(objects []recovery.ObjectChange) {
+	for _, o := range objects[:min(len(objects), objectsShown)] {
+		c.paint(map[recovery.Action]colour{recovery.Drop: red}[o.Action], "  %s", strings.TrimSpace(fmt.Sprint(o.Action, " ", o.Kind, " ", o.Name)))
+	}
+	if more := len(objects) - objectsShown; more > 0 {
+		c.line("  and %s", app.Count(int64(more), "more object"))
+	}
+}
+
+func (c *cli) printRows(t recovery.TablePreview, applied, withSamples bool) {
+	if applied {
+		c.line("  %s: %s", t.Name, app.Counts(t.TableCount, "deleted", "updated", "inserted"))
+		return
+	}
+	c.line("  %s: %s", t.Name, app.Counts(t.TableCount, "to delete", "to update", "to insert"))
+	for i, s := range t.Samples {
+		if i > 0 && !withSamples {
+			break
+		}
+		parts := make([]string, len(s.Values))
+		for i, v := range s.Values {
+			if parts[i] = v.Column + "=" + valueText(v.Value); v.Changes {
+				parts[i] += " (now " + valueText(v.Now) + ")"
+			}
+		}
+		text := strings.Join(parts, ", ")
+		if letters := []rune(text); len(letters) > lineWidth {
+			text = string(letters[:lineWidth]) + "…"
+		}
+		c.line("      %s %s", map[string]string{"insert": "+", "update": "~", "delete": "-"}[s.Action], text)
+	}
+}
+
+func valueText(value *string) string {
+	if value == nil {
+		return "NULL"
+	}
+	return cmp.Or(*value, "''")
+}
+
+func (c *cli) printConflicts(p *recovery.Preview) {
+	for _, kind := range []struct {
+		outcome recovery.Outcome
+		count   int64
+		fate    string
+		tint    colour
+	}{
+		{recovery.Blocks, p.Blocking, "with later work", red},
+		{recovery.Skipped, p.Skipped, "skipped, keeping the later work", yellow},
+		{recovery.Overwritten, p.Overwritten, "overwritten, after saving the later work", yellow},
+	} {
+		if kind.count == 0 {
+			continue
+		}
+		c.line("")
+		c.paint(kind.tint, "%s %s:", app.Count(kind.count, "conflict"), kind.fate)
+		shown := int64(0)
+		for _, conflict := range p.Conflicts {
+			if conflict.Outcome == kind.outcome && shown < conflictsShown {
+				c.line("  %s: %s", strings.TrimSuffix(conflict.Object+", row "+conflict.Row, ", row "), conflict.Reason)
+				shown++
+			}
+		}
+		if kind.count > shown {
+			c.line("  and %s", app.Count(kind.count-shown, "more conflict"))
+		}
+	}
+}
+
+func (c *cli) printOutcome(r *app.Recovery, keyPath string) {
+	if r.Blocking > 0 {
+		return
+	}
+	c.line("")
+	switch {
+	case r.Applied:
+		c.paint(green, "Recovered and verified. This is event %d; `uhoh recover %[1]d --apply` takes it back.", r.RecoveryID)
+	case r.Encrypted:
+		c.line("Wrote %s, encrypted. Nothing was changed. Read it with:", r.Exported)
+		c.line("  age -d -i %s %s", word(cmp.Or(keyPath, "<a file with your key>")), word(r.Exported))
+	case r.Exported != "":
+		c.line("Wrote %s. It holds rows in plain text. Nothing was changed.", r.Exported)
+	case r.Empty() && r.Skipped+int64(len(r.Warnings)) > 0:
+		c.line("Nothing to do, apart from what is noted above.")
+	case r.Empty():
+		c.line("Nothing to do: all that was asked for is already as it was.")
+	case r.Event != nil:
+		c.line("Nothing was changed. To do it, run this again as `uhoh recover %d --apply`, with the same options.", r.Event.ID)
+	default:
+		c.line("Nothing was changed. To do it, run this again with --apply.")
+	}
+}

@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"uhoh/cmd/uhoh/internal/app"
+	"uhoh/cmd/uhoh/internal/when"
+	"uhoh/recovery"
+)
+
+// recoveryFlags are shared by recover and restore.
+type recoveryFlags struct {
+	cmd                    *cobra.Command
+	options                app.RecoveryOptions
+	policy, into, exportTo string
+	plain                  bool
+}
+
+func (f *recoveryFlags) register(cmd *cobra.Command) {
+	f.cmd = cmd
+	flags := cmd.Flags()
+	flags.BoolVar(&f.options.Apply, "apply", false, "do it; without this, nothing is changed")
+	flags.StringSliceVar(&f.options.Scope.Tables, "table", nil, "only these `tables`, and what went with them")
+	flags.StringVar(&f.policy, "on-conflict", "", "where later work is in the way: skip keeps it, overwrite replaces it")
+	flags.StringVar(&f.into, "into", "", "write to the database with this `connection string` instead")
+	flags.StringVar(&f.exportTo, "export", "", "write the plan to this `file` as SQL, encrypted with age")
+	flags.BoolVar(&f.plain, "plain", false, "do not encrypt the export")
+}
+
+func (f *recoveryFlags) parse() (o app.RecoveryOptions, err error) {
+	// An unset shell variable must not widen a recovery, or send it to the wrong database.
+	for _, name := range []string{"table", "columns", "where", "into", "export"} {
+		if flag := f.cmd.Flags().Lookup(name); flag != nil && flag.Changed && (flag.Value.String() == "" || flag.Value.String() == "[]") {
+			return o, usage("--%s is empty", name)
+		}
+	}
+	o = f.options
+	if o.OnConflict, err = recovery.ParsePolicy(f.policy); err != nil {
+		return o, err
+	}
+	switch {
+	case f.exportTo != "" && o.Apply:
+		return o, usage("--export writes a script instead of changing the database, so it does not go with --apply")
+	case f.exportTo != "":
+		o.Export = &app.Export{Path: f.exportTo, Plain: f.plain}
+	case f.plain:
+		return o, usage("--plain goes with --export")
+	}
+	if f.into != "" {
+		into, err := target(f.into, "", true)
+		o.Into = &into
+		return o, err
+	}
+	return o, nil
+}
+
+func (c *cli) recoverCommand() *cobra.Command {
+	var f recoveryFlags
+	cmd := c.command("recover <event-id>", "Reverse one event, and keep the work done since", 1, 1, func(ctx context.Context, a *app.App, args []string) error {
+		options, err := f.parse()
+		if err != nil {
+			return err
+		}
+		r, err := a.Recover(ctx, args[0], options)
+		return c.reportRecovery(a, r, err)
+	})
+	cmd.Example = `  uhoh recover latest
+  uhoh recover 7 --apply
+  uhoh recover 7 --table users --where 'id = 42' --columns password_hash --apply
+  uhoh recover 7 --export fix.sql --plain`
+	f.register(cmd)
+	cmd.Flags().StringVar(&f.options.Scope.Where, "where", "", "only the rows that matched this `condition`, in the engine's SQL")
+	cmd.Flags().StringSliceVar(&f.options.Scope.Columns, "columns", nil, "only the values of these `columns`")
+	return cmd
+}
+
+func (c *cli) restoreCommand() *cobra.Command {
+	var f recoveryFlags
+	var point app.Point
+	var at string
+	cmd := c.command("restore <name>", "Return a whole database to how it was", 0, 1, func(ctx context.Context, a *app.App, args []string) error {
+		options, err := f.parse()
+		if err == nil && (at == "") == (point.Before == "") {
+			err = usage("give either --before <event-id> or --at <time>")
+		}
+		if err == nil && at != "" {
+			point.At, err = when.Parse(at, time.Now())
+		}
+		if err != nil {
+			return err
+		}
+		r, err := a.Restore(ctx, optional(args, 0), point, options)
+		return c.reportRecovery(a, r, err)
+	})
+	cmd.Long = cmd.Short + `, from nothing if need be.
+
+Unlike recover, this also takes back the work done since. That work is saved
+first, so a restore can be recovered like any other event.`
+	f.register(cmd)
+	cmd.Flags().StringVar(&point.Before, "before", "", "the state just before this `event`")
+	cmd.Flags().StringVar(&at, "at", "", "the state at this `time`, or age such as 10m")
+	return cmd
+}
+
+func (c *cli) reportRecovery(a *app.App, r *app.Recovery, err error) error {
+	if r == nil {
+		return err
+	}
+	return errors.Join(err, c.report(r, func() {
+		c.printPreview(r)
+		c.printOutcome(r, a.KeyPath())
+	}))
+}

@@ -1,0 +1,73 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"uhoh/recovery"
+)
+
+// Set changes one key in the file of the data directory dir, and leaves the
+// rest as it was written, comments included. It returns the value as written.
+func Set(dir, key, value string) (string, error) {
+	wanted := Default()
+	s, err := wanted.find(key)
+	if err != nil {
+		return "", err
+	}
+	if err := s.parse(value); err != nil {
+		return "", err
+	}
+	text, err := ReadText(Path(dir))
+	if err != nil {
+		return "", err
+	}
+	edited := s.writeInto(text)
+	c, err := Parse(edited)
+	if got, _ := c.Get(key); err == nil && got != s.String() {
+		err = errors.New("the key is written in a way that `config set` cannot change")
+	}
+	if err != nil {
+		return "", recovery.WithHint(fmt.Errorf("%s: %w", Path(dir), err), "change it with `uhoh config edit`")
+	}
+	return s.String(), Save(dir, edited)
+}
+
+func (s setting) writeInto(text []byte) []byte {
+	line := s.name + " = " + s.String()
+	assignment := regexp.MustCompile(`(?m)^[^#\n]*\b` + s.name + `["']?[ \t]*=[ \t]*([^\s#,}]*)`)
+	if m := assignment.FindSubmatchIndex(text); m != nil {
+		return fmt.Appendf(nil, "%s%s%s", text[:m[2]], s, text[m[3]:])
+	}
+	if m := regexp.MustCompile(`(?m)^[ \t]*\[[ \t]*` + s.section + `[ \t]*\][^\r\n]*`).FindIndex(text); m != nil {
+		return fmt.Appendf(nil, "%s\n%s%s", text[:m[1]], line, text[m[1]:])
+	}
+	if regexp.MustCompile(`(?m)^[ \t]*` + s.section + `\.`).Match(text) {
+		return fmt.Appendf(nil, "%s.%s\n%s", s.section, line, text)
+	}
+	if len(text) > 0 {
+		text = append(text, '\n')
+	}
+	return fmt.Appendf(text, "[%s]\n%s\n", s.section, line)
+}
+
+// Save replaces the file of the data directory dir, so that a reader sees the old one or the new.
+func Save(dir string, text []byte) error {
+	path := Path(dir)
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		path = real
+	}
+	f, err := os.CreateTemp(filepath.Dir(path), ".config.*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	_, err = f.Write(text)
+	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), path)
+}

@@ -1,0 +1,169 @@
+// Package control is the daemon's local socket: one JSON request and one JSON
+// answer for each connection. Only the owner of the data directory can reach it.
+package control
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+const (
+	version = 1
+	// longestPath is the least that any system allows for a socket.
+	longestPath = 100
+	patience    = 10 * time.Second
+)
+
+// Op is something to ask of the daemon.
+type Op string
+
+// The operations. Each is answered with the daemon's status.
+const (
+	Ask    Op = "status"
+	Reload Op = "reload" // answered once the guards match the ledger and the settings
+	Stop   Op = "stop"
+)
+
+// ErrNotRunning says that no daemon listens.
+var ErrNotRunning = errors.New("the daemon is not running")
+
+// Status is what the daemon says of itself.
+type Status struct {
+	PID     int       `json:"pid"`
+	Started time.Time `json:"started"`
+	Guards  []Guard   `json:"guards"`
+}
+
+// Guard is one watch of the daemon.
+type Guard struct {
+	Name string `json:"name"`
+	// Current is the time up to which it has captured every change.
+	Current time.Time `json:"current,omitzero"`
+	// Error is why it is waiting to start again, and Since when that began.
+	Error    string    `json:"error,omitempty"`
+	Since    time.Time `json:"since,omitzero"`
+	Restarts int       `json:"restarts"`
+}
+
+type request struct {
+	Version int `json:"version"`
+	Op      Op  `json:"op"`
+}
+
+type answer struct {
+	Error  string `json:"error,omitempty"`
+	Status Status `json:"status"`
+}
+
+func socketPath(dir string) string { return filepath.Join(dir, "daemon.sock") }
+
+// pointerPath names the socket when the data directory's path is too long to hold one.
+func pointerPath(dir string) string { return filepath.Join(dir, "daemon.sock.path") }
+
+// Server is the listening end.
+type Server struct {
+	listener net.Listener
+	cleanUp  func()
+}
+
+// Listen opens the socket of the data directory dir. The caller holds the daemon's lock.
+func Listen(dir string) (*Server, error) {
+	path, s := socketPath(dir), &Server{cleanUp: func() {}}
+	_ = os.Remove(path) // a dead daemon's
+	if len(path) > longestPath {
+		short, err := os.MkdirTemp("", "uhoh-")
+		if err == nil && len(socketPath(short)) > longestPath {
+			_ = os.Remove(short)
+			short, err = os.MkdirTemp("/tmp", "uhoh-")
+		}
+		if err != nil {
+			return nil, err
+		}
+		path, s.cleanUp = socketPath(short), func() { _, _ = os.RemoveAll(short), os.Remove(pointerPath(dir)) }
+		if err := os.WriteFile(pointerPath(dir), []byte(path), 0o600); err != nil {
+			return nil, err
+		}
+	}
+	var err error
+	if s.listener, err = net.Listen("unix", path); err != nil {
+		s.cleanUp()
+		return nil, err
+	}
+	_ = os.Chmod(path, 0o600) // not every system gives a socket a mode
+	return s, nil
+}
+
+// Serve answers until the server is closed.
+func (s *Server) Serve(handle func(Op) (Status, error)) {
+	for {
+		conn, err := s.listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		} else if err != nil {
+			time.Sleep(100 * time.Millisecond) // out of descriptors, for now
+			continue
+		}
+		go serve(conn, handle)
+	}
+}
+
+func serve(conn net.Conn, handle func(Op) (Status, error)) {
+	defer conn.Close()
+	_ = conn.SetDeadline(time.Now().Add(patience))
+	var r request
+	var a answer
+	err := json.NewDecoder(io.LimitReader(conn, 1<<16)).Decode(&r)
+	// Any version may stop the daemon, so that an upgrade can replace it.
+	if err == nil && r.Version > version && r.Op != Stop {
+		err = errors.New("the daemon is from an older uhoh; run `uhoh restart`")
+	}
+	if err == nil {
+		a.Status, err = handle(r.Op)
+	}
+	if err != nil {
+		a.Error = err.Error()
+	}
+	_ = json.NewEncoder(conn).Encode(a)
+}
+
+// Close stops listening.
+func (s *Server) Close() error {
+	defer s.cleanUp()
+	return s.listener.Close()
+}
+
+// Call asks the daemon of the data directory dir.
+func Call(ctx context.Context, dir string, op Op) (Status, error) {
+	path := socketPath(dir)
+	if elsewhere, err := os.ReadFile(pointerPath(dir)); err == nil && len(path) > longestPath {
+		path = string(elsewhere)
+	}
+	conn, err := (&net.Dialer{Timeout: time.Second}).DialContext(ctx, "unix", path)
+	if err != nil {
+		return Status{}, ErrNotRunning
+	}
+	defer conn.Close()
+	wait := 3 * time.Second
+	if op == Reload {
+		wait = patience
+	}
+	_ = conn.SetDeadline(time.Now().Add(wait))
+	var a answer
+	if err = json.NewEncoder(conn).Encode(request{version, op}); err == nil {
+		err = json.NewDecoder(conn).Decode(&a)
+	}
+	if err != nil {
+		return Status{}, fmt.Errorf("the daemon does not answer: %w", err)
+	}
+	if a.Error != "" {
+		return a.Status, errors.New(a.Error)
+	}
+	return a.Status, nil
+}

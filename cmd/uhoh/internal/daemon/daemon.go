@@ -1,0 +1,119 @@
+// Package daemon runs the guards of one data directory in the background.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"uhoh/cmd/uhoh/internal/app"
+	"uhoh/cmd/uhoh/internal/control"
+	"uhoh/recovery"
+)
+
+const (
+	// reconcileEvery is how soon an edit of config.toml takes effect. Commands ask for it at once.
+	reconcileEvery = 2 * time.Second
+	collectEvery   = time.Hour
+)
+
+// ErrRunning says that the data directory already has a daemon.
+var ErrRunning = errors.New("the daemon is already running")
+
+func lockOf(dir string) *flock.Flock {
+	return flock.New(filepath.Join(dir, "daemon.lock"), flock.SetPermissions(0o600))
+}
+
+func pidPath(dir string) string { return filepath.Join(dir, "daemon.pid") }
+
+// Run is the daemon of the data directory dir, until ctx ends or it is told to stop.
+func Run(ctx context.Context, a *app.App, dir string, log *slog.Logger) error {
+	lock := lockOf(dir)
+	// A command that only asks whether we run holds the lock for an instant.
+	trying, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
+	defer cancel()
+	if ours, _ := lock.TryLockContext(trying, 10*time.Millisecond); !ours {
+		return recovery.WithHint(ErrRunning, "`uhoh stop` ends it")
+	}
+	defer lock.Close()
+	if err := os.WriteFile(pidPath(dir), []byte(strconv.Itoa(os.Getpid())+"\n"), 0o600); err != nil {
+		return err
+	}
+	defer os.Remove(pidPath(dir))
+	forgetClientSettings()
+	server, err := control.Listen(dir)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	s := newSupervisor(ctx, a, log)
+	defer s.stopAll()
+	s.reconcile()
+	started := time.Now()
+	go server.Serve(func(op control.Op) (control.Status, error) {
+		switch op {
+		case control.Ask:
+		case control.Reload:
+			s.reconcile()
+		case control.Stop:
+			defer stop()
+		default:
+			return control.Status{}, fmt.Errorf("the daemon does not know the request %q; run `uhoh restart`", op)
+		}
+		return control.Status{PID: os.Getpid(), Started: started, Guards: s.report()}, nil
+	})
+	log.Info("started", "pid", os.Getpid())
+	defer log.Info("stopped")
+	go collect(ctx, a, log)
+	for tick := time.Tick(reconcileEvery); ; s.reconcile() {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-tick:
+		}
+		if _, err := os.Stat(lock.Path()); errors.Is(err, os.ErrNotExist) {
+			return errors.New("the data directory has been removed")
+		}
+	}
+}
+
+// forgetClientSettings keeps the shell that happened to start the daemon from
+// steering its connections. Each guard's own settings are complete.
+func forgetClientSettings() {
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "PG") {
+			_ = os.Unsetenv(name)
+		}
+	}
+}
+
+func collect(ctx context.Context, a *app.App, log *slog.Logger) {
+	for pause(ctx, collectEvery) {
+		if result, err := a.Collect(ctx); err != nil && ctx.Err() == nil {
+			log.Error("garbage collection failed", "error", err)
+		} else if result.FreedBytes > 0 {
+			log.Info("collected garbage", "bytes", result.FreedBytes)
+		}
+	}
+}
+
+// pause reports false if ctx ended first.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

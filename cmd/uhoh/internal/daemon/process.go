@@ -1,0 +1,88 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"time"
+
+	"uhoh/cmd/uhoh/internal/control"
+	"uhoh/recovery"
+)
+
+const (
+	startPatience = 30 * time.Second
+	stopPatience  = 10 * time.Second
+)
+
+// Start runs this program in the background with args, as the daemon of dir,
+// and waits until it answers. With ErrRunning, the status is that of the one there already.
+func Start(ctx context.Context, dir string, args ...string) (control.Status, error) {
+	if status, err := control.Call(ctx, dir, control.Reload); err == nil {
+		return status, ErrRunning
+	} else if !errors.Is(err, control.ErrNotRunning) {
+		return status, recovery.WithHint(err, "`uhoh restart` replaces it")
+	}
+	program, err := os.Executable()
+	if err != nil {
+		return control.Status{}, err
+	}
+	cmd := exec.Command(program, args...)
+	// It keeps no hold on the folder that it was started from.
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = dir, append(os.Environ(), "UHOH_DIR="+dir), detached()
+	if err := cmd.Start(); err != nil {
+		return control.Status{}, fmt.Errorf("cannot start the daemon: %w", err)
+	}
+	exited := make(chan error, 1)
+	go func() { exited <- cmd.Wait() }()
+	for deadline := time.Now().Add(startPatience); time.Now().Before(deadline) && pause(ctx, 10*time.Millisecond); {
+		gone := len(exited) > 0
+		// If two commands start one at once, the other's will do.
+		if status, err := control.Call(ctx, dir, control.Ask); err == nil {
+			return status, nil
+		} else if gone && !running(dir) {
+			break
+		}
+	}
+	return control.Status{}, recovery.WithHint(errors.New("the daemon did not start"),
+		"see "+LogPath(dir)+", or run `uhoh start --service` to watch it start")
+}
+
+func running(dir string) bool {
+	lock := lockOf(dir)
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
+}
+
+// Stop ends the daemon of dir, by force if it does not answer. It returns control.ErrNotRunning if there is none.
+func Stop(ctx context.Context, dir string) error {
+	if !running(dir) {
+		return control.ErrNotRunning
+	}
+	_, _ = control.Call(ctx, dir, control.Stop) // it may go before it answers
+	if ended(ctx, dir) {
+		return nil
+	}
+	// The lock is still held, so the file names a live daemon. All that it has acknowledged is on disk.
+	text, _ := os.ReadFile(pidPath(dir))
+	if pid, _ := strconv.Atoi(strings.TrimSpace(string(text))); pid > 0 && ctx.Err() == nil {
+		if process, err := os.FindProcess(pid); err == nil && process.Kill() == nil && ended(ctx, dir) {
+			return nil
+		}
+	}
+	return errors.New("the daemon did not stop")
+}
+
+func ended(ctx context.Context, dir string) bool {
+	for deadline := time.Now().Add(stopPatience); running(dir); {
+		if time.Now().After(deadline) || !pause(ctx, 10*time.Millisecond) {
+			return false
+		}
+	}
+	return true
+}
