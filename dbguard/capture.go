@@ -67,6 +67,9 @@ type capture struct {
 
 func (c *capture) take(ctx context.Context, previous recovery.Picture) (recovery.Picture, error) {
 	last, err := c.states.Load(previous.Ref)
+	if c.full && errors.Is(err, recovery.ErrDamaged) {
+		last, err = c.states.Load(recovery.Ref{})
+	}
 	if err != nil {
 		return recovery.Picture{}, err
 	}
@@ -102,6 +105,9 @@ func (c *capture) take(ctx context.Context, previous recovery.Picture) (recovery
 
 func (c *capture) readTable(ctx context.Context, t *schemas.Table, was *state.Table, record *state.Record) error {
 	w, err := state.NewWriter(c.states.Store, t, was, !c.full)
+	if c.full && errors.Is(err, recovery.ErrDamaged) {
+		w, err = state.NewWriter(c.states.Store, t, nil, false)
+	}
 	if err != nil {
 		return err
 	}

@@ -105,7 +105,7 @@ func (a *application) run(ctx context.Context) error {
 	if err != nil {
 		return a.abandon(ctx, tx, earlier, err)
 	}
-	if err := tx.Commit(ctx); err != nil {
+	if err := errors.Join(tx.Commit(ctx), tx.Close()); err != nil {
 		return unfinished(err)
 	}
 	if err := a.Ledger.Record(a.ID, result); err != nil {
@@ -221,7 +221,9 @@ func (t Target) String() string {
 // abandon ends a failed apply. The intent stays on record unless it is sure
 // that nothing was changed.
 func (a *application) abandon(ctx context.Context, tx Transaction, earlier *Intent, cause error) error {
-	_ = tx.Close()
+	if err := tx.Close(); err != nil {
+		return unfinished(errors.Join(cause, err))
+	}
 	if !tx.Atomic() {
 		picture, err := a.Source.Capture(ctx, a.head.picture(), false)
 		if err != nil {

@@ -11,8 +11,10 @@ var (
 	ErrUsage = errors.New("invalid request")
 	// ErrConflict marks a recovery that changed nothing because it clashes with later work.
 	ErrConflict = errors.New("conflicts with later work")
-	// ErrNotFound marks a missing event, state, source or stored object.
+	// ErrNotFound marks a missing event, state or source.
 	ErrNotFound = errors.New("not found")
+	// ErrDamaged marks stored data that cannot be read back.
+	ErrDamaged = errors.New("damaged")
 )
 
 type hinted struct {

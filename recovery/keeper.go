@@ -50,22 +50,26 @@ func (k *Keeper) catchUp(ctx context.Context, look Look) (*Commit, error) {
 		head.State.Seen = look.Confirmed.UTC()
 	}
 	c := &Commit{Head: head}
+	if look.Full {
+		k.Store.Distrust()
+	}
 	started := time.Now().UTC()
 	picture, err := k.Source.Capture(ctx, head.picture(), look.Full)
 	if err != nil {
 		return nil, k.recordFailure(ctx, c, err)
 	}
 	if f := head.Failure; f != nil && started.Sub(f.Since) >= shortestGap {
-		c.closeGroups()
-		c.Events = append(c.Events, Event{Time: started, Before: head.State, Description: Description{Type: Gap, Severity: Warn,
-			Note: fmt.Sprintf("not captured for %s: %s", started.Sub(f.Since).Round(time.Second), f.Reason)}})
+		c.addGap(head.State, started, fmt.Sprintf("not captured for %s: %s", started.Sub(f.Since).Round(time.Second), f.Reason))
 	}
 	c.Head.Failure = nil
-	if err := k.advance(ctx, c, picture, started); err != nil {
+	// A baseline is the way on from a damaged store, although what changed since can no longer be told.
+	if err := k.advance(ctx, c, picture, started); errors.Is(err, ErrDamaged) && look.Full {
+		c.addGap(head.State, started, "changes since the last state are unknown: "+err.Error())
+	} else if err != nil {
 		return nil, err
 	}
 	full := look.Full || head.State.Ref.IsZero()
-	if full || !look.KeepGroups || c.Head.GroupsDue(started) {
+	if full || !look.KeepGroups || c.Head.GroupsDue(time.Now()) {
 		c.closeGroups()
 	}
 	if full {
@@ -73,6 +77,11 @@ func (k *Keeper) catchUp(ctx context.Context, look Look) (*Commit, error) {
 		c.Events = append(c.Events, Event{Time: started, After: c.Head.State, Description: Description{Type: Baseline, Severity: Info}})
 	}
 	return c, k.record(c)
+}
+
+func (c *Commit) addGap(last State, end time.Time, note string) {
+	c.closeGroups()
+	c.Events = append(c.Events, Event{Time: end, Before: last, Description: Description{Type: Gap, Severity: Warn, Note: note}})
 }
 
 func (h Head) picture() Picture { return Picture{h.State.Ref, h.Token} }

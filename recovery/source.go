@@ -56,6 +56,7 @@ type Transaction interface {
 	Commit(ctx context.Context) error
 	// Atomic reports whether Close undoes everything that was not committed.
 	Atomic() bool
+	// Close may be called more than once.
 	Close() error
 }
 

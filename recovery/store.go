@@ -39,6 +39,9 @@ type Store interface {
 	// Put stores o unless it is there already, and does not keep its memory.
 	// If like is not zero, it names an object that o probably resembles.
 	Put(o Object, like Ref) (Ref, error)
+	// Distrust makes Put read back each object that seems to be there already,
+	// and store it again if it is damaged.
+	Distrust()
 	// Flush makes all that was put durable. Only then may the ledger refer to it.
 	Flush() error
 }

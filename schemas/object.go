@@ -104,6 +104,8 @@ type Object struct {
 	Order int `json:"order,omitempty"`
 	// Roles lists the roles that the definition names.
 	Roles []string `json:"roles,omitempty"`
+	// RunsAs is the account whose rights the object uses. It can be made without it, but not run.
+	RunsAs string `json:"runs_as,omitempty"`
 	// Preset marks an object that is as every new database has it.
 	Preset bool `json:"preset,omitempty"`
 	// Unprotected says why the object cannot be made again. It is listed so that
@@ -133,6 +135,9 @@ type Layout struct {
 	Parent ID `json:"parent,omitzero"`
 	// NoRows marks a table that stores nothing itself, such as a partitioned one.
 	NoRows bool `json:"no_rows,omitempty"`
+	// Derived marks a table that holds an index over other data. Its rows are
+	// offered back to the engine, but losing them is no loss.
+	Derived bool `json:"derived,omitempty"`
 	// ReusesKeys marks a table that gives the keys of deleted rows to new ones.
 	ReusesKeys bool `json:"reuses_keys,omitempty"`
 }

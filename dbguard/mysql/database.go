@@ -18,6 +18,7 @@ import (
 
 	sqldriver "github.com/go-sql-driver/mysql"
 
+	"uhoh/dbguard/dsn"
 	"uhoh/dbguard/internal/engine"
 	"uhoh/recovery"
 	"uhoh/schemas"
@@ -38,7 +39,7 @@ type database struct {
 
 // Open returns the database that a go-sql-driver DSN names. It does not connect.
 func Open(conn string, o engine.Options) (engine.Database, error) {
-	config, err := sqldriver.ParseDSN(conn)
+	config, err := dsn.MySQLConfig(conn)
 	if err != nil {
 		// The driver's message can quote any part of the string.
 		return nil, recovery.WithHint(recovery.Errorf(recovery.ErrUsage, "the MySQL connection string is not valid"),

@@ -117,7 +117,7 @@ func (s *surveyor) gather(ctx context.Context, listing []relation) error {
 			return err
 		}
 	}
-	for _, add := range []func(context.Context) error{s.addTriggers, s.addRoutines, s.addEvents, s.addStorage, s.addGrantGaps} {
+	for _, add := range []func(context.Context) error{s.addTriggers, s.addRoutines, s.addEvents, s.addStorage, s.addGrantGaps, s.addAccounts} {
 		if err := add(ctx); err != nil {
 			return err
 		}

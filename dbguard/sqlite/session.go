@@ -108,7 +108,7 @@ func (s *session) Apply(ctx context.Context, work *engine.Work) error {
 	affected := w.affectedVirtuals()
 	for _, v := range affected {
 		for _, id := range v.shadows {
-			if t := work.Schema.To.Table(id); holdsIndex(work.Schema.To, t) {
+			if t := work.Schema.To.Table(id); t.Layout.Derived {
 				s.told[id] = w.asTold(t)
 			}
 		}
@@ -137,6 +137,9 @@ func (s *session) Commit(context.Context) error {
 	}
 	return nil
 }
+
+// Atomic implements [engine.Atomic].
+func (*session) Atomic() {}
 
 func (s *session) Close() error {
 	if pager, ok := s.pager.(connectionPager); ok {

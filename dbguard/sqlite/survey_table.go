@@ -44,6 +44,7 @@ func (s *surveyor) describeTable(e *entry) (err error) {
 	if owner, suffix := s.shadowOwner(e.name); owner != nil {
 		t.object.Needs, t.object.Layout.Parent = []schemas.ID{owner.id()}, owner.id()
 		t.keyless = isIndexShadow(owner.virtual.Module, suffix)
+		t.object.Layout.Derived = t.keyless
 	}
 	t.object.Layout.ReusesKeys = t.alias != "" && !t.keyless && !e.table.PrimaryKey().Autoincrement
 	s.add(t.object)

@@ -110,9 +110,3 @@ func (v *virtual) sources() []schemas.ID {
 	}
 	return append(slices.Clone(v.shadows), v.content.ID)
 }
-
-// holdsIndex reports whether t is one of the shadow tables that form an index.
-func holdsIndex(c *schemas.Catalog, t *schemas.Table) bool {
-	owner := c.Get(t.Layout.Parent)
-	return isVirtual(owner) && isIndexShadow(ddl.ParseVirtual(owner.Definition).Module, ddl.Fold(t.Name[len(owner.Name)+1:]))
-}

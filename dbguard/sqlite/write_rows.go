@@ -46,7 +46,7 @@ func (w *writer) destination(t *schemas.Table) destination {
 	} else if parsed, err := ddl.ParseTable(contextOf[memo](t.Object).Text); err == nil {
 		d.withoutRowid = parsed.WithoutRowid
 	}
-	if holdsIndex(w.Schema.To, t) {
+	if t.Layout.Derived {
 		d.onConflict, d.renumbers = "REPLACE", false
 	}
 	return d

@@ -54,8 +54,8 @@ func (s *Store) indexed() (map[string][]entry, error) {
 	return packs, rows.Err()
 }
 
-// updateIndex forgets some packs and adds others, all or nothing.
-func (s *Store) updateIndex(forget []string, add []*packWriter) error {
+// updateIndex forgets some packs and objects and adds others, all or nothing.
+func (s *Store) updateIndex(forget []string, damaged []recovery.Ref, add []*packWriter) error {
 	tx, err := s.db.Begin()
 	if err != nil {
 		return err
@@ -63,6 +63,11 @@ func (s *Store) updateIndex(forget []string, add []*packWriter) error {
 	defer tx.Rollback() //nolint:errcheck // harmless after Commit
 	for _, name := range forget {
 		if _, err := tx.Exec(`DELETE FROM packs WHERE name = ?`, name); err != nil {
+			return err
+		}
+	}
+	for _, ref := range damaged {
+		if _, err := tx.Exec(`DELETE FROM objects WHERE ref = ?`, ref[:]); err != nil {
 			return err
 		}
 	}

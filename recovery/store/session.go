@@ -32,6 +32,9 @@ type Session struct {
 	writing *packWriter
 	written []*packWriter // finished, not yet synced
 	pending map[recovery.Ref]bool
+	// renewed lists the pending objects that replace damaged ones.
+	renewed  []recovery.Ref
+	distrust bool
 	// failed makes a write error stick: objects that were promised went with it.
 	failed error
 
@@ -61,8 +64,13 @@ func (s *Session) Put(o recovery.Object, like recovery.Ref) (recovery.Ref, error
 	if s.pending[e.ref] || s.failed != nil {
 		return e.ref, s.failed
 	}
-	if _, found, err := s.store.lookUp(e.ref); found || err != nil {
+	if stored, found, err := s.store.lookUp(e.ref); err != nil || found && !s.distrust {
 		return e.ref, err
+	} else if found {
+		if _, err := s.verified(stored); err == nil {
+			return e.ref, nil
+		}
+		s.renewed, like = append(s.renewed, e.ref), recovery.Ref{}
 	}
 	content := s.plain
 	if delta, depth := s.deltaAgainst(like); delta != nil {
@@ -71,6 +79,9 @@ func (s *Session) Put(o recovery.Object, like recovery.Ref) (recovery.Ref, error
 	s.frame = encoder().EncodeAll(content, s.frame[:0])
 	return e.ref, s.append(e, s.frame)
 }
+
+// Distrust implements [recovery.Store].
+func (s *Session) Distrust() { s.distrust = true }
 
 // deltaAgainst returns nil when the object is better stored whole. That
 // includes a base that cannot be read, so damage does not spread.
@@ -138,10 +149,10 @@ func (s *Session) flush(forget []string) error {
 	if err := fsutil.SyncDir(filepath.Join(s.store.dir, packsDir)); err != nil {
 		return s.fail(err)
 	}
-	if err := s.store.updateIndex(forget, s.written); err != nil {
+	if err := s.store.updateIndex(forget, s.renewed, s.written); err != nil {
 		return s.fail(err)
 	}
-	s.written = nil
+	s.written, s.renewed = nil, nil
 	clear(s.pending)
 	return nil
 }
@@ -175,7 +186,7 @@ const doctorHint = "`uhoh doctor` lists what is damaged and which events it touc
 func (s *Session) locate(ref recovery.Ref) (entry, error) {
 	e, found, err := s.store.lookUp(ref)
 	if err == nil && !found {
-		err = recovery.WithHint(fmt.Errorf("stored object %.12s is missing", ref), doctorHint)
+		err = recovery.WithHint(recovery.Errorf(recovery.ErrDamaged, "stored object %.12s is missing", ref), doctorHint)
 	}
 	return e, err
 }
@@ -233,7 +244,7 @@ func damaged(pack string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return recovery.WithHint(fmt.Errorf("pack %s cannot be read: %w", pack, err), doctorHint)
+	return recovery.WithHint(recovery.Errorf(recovery.ErrDamaged, "pack %s cannot be read: %w", pack, err), doctorHint)
 }
 
 func (s *Session) closeReaders() {

@@ -40,6 +40,8 @@ type TableDetail struct {
 	// Replaced says that the rows which arrived are the rows which left, changed:
 	// an update of the key, or of a table without one. They belong to the loss.
 	Replaced bool `json:"replaced,omitempty"`
+	// Derived says that the table is an index, whose difference is not split.
+	Derived bool `json:"derived,omitempty"`
 }
 
 // Reuse says whether rows that arrived have taken the keys of rows that were lost.
@@ -62,7 +64,7 @@ func (t TableDetail) Each(ctx context.Context, dir spill.Dir, before, after *sta
 	d := NewDiffer(before, after)
 	return d.Each(ctx, dir, func(p Pair) error {
 		switch {
-		case part == All:
+		case part == All || t.Derived:
 		case t.Replaced:
 			if part == Rest {
 				return nil
@@ -91,7 +93,7 @@ func Everything(before, after *state.State) Detail {
 	}
 	for _, b := range before.Tables() {
 		if a := after.Table(b.ID); !b.Captured() || !a.Captured() || !state.SameRows(b, a) {
-			d.Tables = append(d.Tables, TableDetail{Before: b.ID, After: b.ID})
+			d.Tables = append(d.Tables, TableDetail{Before: b.ID, After: b.ID, Derived: b.Layout.Derived})
 		}
 	}
 	for _, c := range before.Counters {

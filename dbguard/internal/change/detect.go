@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -47,6 +48,8 @@ func (d *draft) raise(t recovery.Type, s recovery.Severity) {
 	}
 }
 
+func (d *draft) empty() bool { return d.Type == recovery.RowsChanged && len(d.Tables) == 0 }
+
 func (d *draft) note(format string, args ...any) {
 	if d.Note != "" {
 		d.Note += "; "
@@ -78,8 +81,18 @@ func (d Detector) Compare(ctx context.Context, before, after *state.State, whole
 		rest, drafts = loss, []*draft{loss}
 	}
 	splitObjects(before, after, tables, loss, rest)
+	var indexes []TableDetail
 	for _, t := range tables {
-		d.splitRows(t, loss, rest)
+		if t.Derived = cmp.Or(t.before, t.after).Layout.Derived; !t.Derived {
+			d.splitRows(t, loss, rest)
+		} else if t.inserted+t.deleted+t.updated > 0 {
+			indexes = append(indexes, t.TableDetail)
+		}
+	}
+	if loss.empty() {
+		rest.detail.Tables = append(rest.detail.Tables, indexes...)
+	} else {
+		loss.detail.Tables = append(loss.detail.Tables, indexes...)
 	}
 	splitCounters(before, after, loss, rest)
 	if after.Missing && !before.Missing {
@@ -88,7 +101,7 @@ func (d Detector) Compare(ctx context.Context, before, after *state.State, whole
 
 	var changes []recovery.Change
 	for _, draft := range drafts {
-		if whole || draft.Type != recovery.RowsChanged || len(draft.Tables) > 0 {
+		if whole || !draft.empty() {
 			c, err := draft.change()
 			if err != nil {
 				return nil, err

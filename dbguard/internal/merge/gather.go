@@ -24,6 +24,10 @@ func (p *Plan) tableDetails() []change.TableDetail {
 	for _, step := range p.Steps {
 		for _, d := range step.Detail.Tables {
 			listed := slices.ContainsFunc(details, func(other change.TableDetail) bool { return other.Before == d.Before })
+			// The engine rebuilds an index that no longer fits a choice of rows.
+			if d.Derived && (p.Request.Scope.Where != "" || p.selection.columns != nil) {
+				continue
+			}
 			if !listed && (p.selection.hasTable(d.Before) || p.selection.hasTable(d.After)) {
 				details = append(details, d)
 			}

@@ -39,7 +39,7 @@ func (p *Plan) mergeTable(ctx context.Context, t *table, detail change.TableDeta
 	key := change.SharedKey(b, a)
 	if key == nil || t.Positions(key) == nil || t.now != nil && t.now.Positions(key) == nil {
 		m.keyer = rows.NewKeyer(t.Positions(change.SharedColumns(t.Table, b, a, t.now)), true)
-		return m.matchWhole(ctx, a, detail.Replaced)
+		return m.matchWhole(ctx, a, detail.Replaced && !detail.Derived)
 	}
 	m.keyer = rows.NewKeyer(t.Positions(key), false)
 	return m.matchByKey(ctx)

@@ -17,6 +17,8 @@ type objectMerge struct {
 	explained map[schemas.ID]bool
 	// reordered marks tables whose old column order is to come back.
 	reordered map[schemas.ID]bool
+	// rewritten marks tables of which a part is put back, and which get their old wording.
+	rewritten map[schemas.ID]bool
 	// cleared marks tables and columns that may go, whatever they hold.
 	cleared map[schemas.ID]bool
 	// borrowed marks tables that are made in another database only to hold an event's rows.
@@ -25,7 +27,7 @@ type objectMerge struct {
 
 func (p *Plan) mergeObjects(ctx context.Context) error {
 	m := &objectMerge{Plan: p, chosen: map[schemas.ID]*schemas.Object{}, explained: map[schemas.ID]bool{},
-		reordered: map[schemas.ID]bool{}, cleared: map[schemas.ID]bool{}, borrowed: map[schemas.ID]bool{}}
+		reordered: map[schemas.ID]bool{}, rewritten: map[schemas.ID]bool{}, cleared: map[schemas.ID]bool{}, borrowed: map[schemas.ID]bool{}}
 	p.objects = m
 	for _, o := range p.Now.Catalog.Objects() {
 		m.chosen[o.ID] = o
@@ -112,15 +114,22 @@ func (m *objectMerge) put(id schemas.ID, b *schemas.Object) {
 		m.Preview.Warn("%s stays as it is: %s", id, n.Unprotected)
 	case b == nil:
 		delete(m.chosen, id)
+		if n != nil {
+			m.rewritten[n.Of] = true
+		}
 		return
 	case m.hasRoles(b):
 		m.chosen[id] = b
+		m.rewritten[b.Of] = true
 		return
 	}
 	m.explained[id] = true
 }
 
 func (m *objectMerge) hasRoles(o *schemas.Object) bool {
+	if o.RunsAs != "" && m.Now.Roles != nil && !slices.Contains(m.Now.Roles, o.RunsAs) {
+		m.Preview.Warn("account %s does not exist; what it defined comes back, but does not work until it does", o.RunsAs)
+	}
 	for _, role := range o.Roles {
 		if m.Now.Roles != nil && !slices.Contains(m.Now.Roles, role) {
 			m.Preview.Warn("role %s does not exist, so its ownerships, grants and policies are left out; "+
@@ -205,6 +214,9 @@ func (m *objectMerge) catalog() *schemas.Catalog {
 			layout.Columns = schemas.MergeColumns(b, a, n, m.reordered[id], func(name string) bool {
 				return m.chosen[id.Part(schemas.KindColumn, name)] != nil
 			})
+			if old := m.before.Catalog.Get(id); m.rewritten[id] && schemas.Same(old, o) {
+				table.Definition, table.Context = old.Definition, old.Context
+			}
 			table.Layout = &layout
 			o = &table
 		}

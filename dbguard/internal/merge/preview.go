@@ -18,7 +18,7 @@ const (
 )
 
 func (p *Plan) previewTable(ctx context.Context, t *table) error {
-	if !t.hasOps() {
+	if !t.hasOps() || t.Layout.Derived && p.Request.Steps != nil {
 		return nil
 	}
 	s, err := t.summarize(ctx)

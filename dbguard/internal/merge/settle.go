@@ -155,6 +155,9 @@ func (m *objectMerge) mayGo(ctx context.Context, n *state.Table, id schemas.ID) 
 		m.conflict(id, recovery.Uncaptured, "holds data of which there is no copy (%s)", n.Saved.Unprotected)
 		return false, nil
 	}
+	if n.Layout.Derived {
+		return true, nil
+	}
 	a := m.after.Table(n.ID)
 	var was, is []rows.Cell
 	err := change.NewDiffer(a, n).Each(ctx, m.Dir, func(p change.Pair) error {

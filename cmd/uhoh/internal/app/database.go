@@ -111,6 +111,7 @@ func (a *App) byID(id int64) (*database, error) {
 // save stores db's record, with the way to reach it as an encrypted object.
 func (a *App) save(store recovery.Store, db *database, target dsn.Target) (err error) {
 	db.Kind, db.Location, db.Address = string(target.Engine), target.String(), target.Address()
+	store.Distrust()
 	if db.Secret, err = recovery.PutJSON(store, target, nil, recovery.Ref{}); err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ func (c *cli) doctorCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		hint := "put the damaged files back from a backup; `uhoh db baseline` stores the databases as they are now afresh"
+		hint := "put the damaged files back from a backup if you have one; `uhoh db add` again stores a database afresh"
 		return errors.Join(verdict("the data directory", h.Problems, hint), c.report(h, func() {
 			c.line("Checked %s, and %s in %s.", app.Count(h.Events, "event"), app.Count(int64(h.Objects), "object"), app.Count(int64(h.Packs), "pack"))
 			c.printProblems(h.Problems)
