@@ -82,7 +82,7 @@ func (c *Commit) add(s Store, changes []Change, before, after State) error {
 
 func (c *Commit) join(s Store, ch Change, before, after State) (err error) {
 	groups := c.Head.Groups
-	i := slices.IndexFunc(groups, func(g Group) bool { return g.Key == ch.Group && g.Event.Loss == ch.Loss })
+	i := slices.IndexFunc(groups, func(g Group) bool { return ch.Group != "" && g.Key == ch.Group && g.Event.Loss == ch.Loss })
 	if i < 0 {
 		i = len(groups)
 		groups = append(groups, Group{ch.Group, after.Time, Event{Description: ch.Description, Before: before}})

@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -106,18 +105,6 @@ func (a *assembly) find(address string) *entry {
 		}
 	}
 	return nil
-}
-
-// coercedList is how the server prints `varchar IN (...)`. Read back, that
-// becomes another expression; without the outer cast it becomes the same again.
-var coercedList = regexp.MustCompile(`((?:ANY|ALL) \()\((ARRAY\[(?:'(?:[^']|'')*'::character varying(?:, )?)+\])\)::text\[\]\)`)
-
-// restate returns a definition as it must be run to come out the same.
-func restate(o *schemas.Object) string {
-	if o.Kind == "function" || o.Kind == "procedure" || strings.HasPrefix(string(o.Kind), commentPrefix) {
-		return o.Definition // these hold text as it was typed
-	}
-	return coercedList.ReplaceAllString(o.Definition, "$1$2)")
 }
 
 func (a *assembly) complete(e *entry) {

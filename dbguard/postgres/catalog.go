@@ -7,16 +7,16 @@ import (
 	"io/fs"
 	"regexp"
 	"strings"
-	"sync"
 
+	"uhoh/dbguard/internal/rows"
 	"uhoh/schemas"
 )
 
 var (
 	//go:embed common.sql
 	commonSQL string
-	//go:embed catalog/*.sql
-	catalogFiles embed.FS
+	//go:embed live.sql catalog/*.sql
+	sqlFiles embed.FS
 )
 
 // entry is a row of one of the catalog queries.
@@ -35,7 +35,6 @@ type entry struct {
 	GrantTarget string  `json:"grant_target"`
 	DropSQL     *string `json:"drop"`
 	Owner       string
-	Storage     *storage
 	Sequence    *sequence
 
 	// A row with a Subject says something about the object at that address.
@@ -43,6 +42,7 @@ type entry struct {
 	Dependency *dependency
 	Comment    string
 	Privileges []privilege
+	Storage    *storage
 
 	// Gap is a row's only field if it names something that cannot be listed.
 	Gap string
@@ -55,30 +55,30 @@ type storage struct {
 }
 
 type sequence struct {
-	Name                 string
-	Descending, Readable bool
+	Name       string
+	Descending bool
 }
 
 type dependency struct{ On, Type string }
 
 var sqlComment = regexp.MustCompile(`(?m)^--.*\n`)
 
-// catalogSQL is all the queries as one batch, each row as JSON.
-var catalogSQL = sync.OnceValue(func() string {
-	var batch strings.Builder
-	names, _ := fs.Glob(catalogFiles, "catalog/*.sql") // embedded files are always there
+// batch joins the queries of some files, so that each row comes as JSON.
+func batch(pattern string) string {
+	var all strings.Builder
+	names, _ := fs.Glob(sqlFiles, pattern) // embedded files are always there
 	for _, name := range names {
-		text, _ := catalogFiles.ReadFile(name)
+		text, _ := sqlFiles.ReadFile(name)
 		for query := range strings.SplitSeq(strings.TrimSuffix(string(text), ";\n"), ";\n\n") {
-			batch.WriteString("SELECT row_to_json(result) FROM (\n" + commonSQL + query + "\n) result;\n")
+			all.WriteString("SELECT row_to_json(result) FROM (\n" + commonSQL + query + "\n) result;\n")
 		}
 	}
-	return sqlComment.ReplaceAllString(batch.String(), "")
-})
+	return sqlComment.ReplaceAllString(all.String(), "")
+}
 
-func readEntries(ctx context.Context, c *conn) ([]*entry, error) {
+func readEntries(ctx context.Context, c *conn, pattern string) ([]*entry, error) {
 	var entries []*entry
-	results := c.PgConn().Exec(ctx, catalogSQL())
+	results := c.PgConn().Exec(ctx, batch(pattern))
 	defer results.Close()
 	for results.NextResult() {
 		for r := results.ResultReader(); r.NextRow(); {
@@ -90,4 +90,55 @@ func readEntries(ctx context.Context, c *conn) ([]*entry, error) {
 		}
 	}
 	return entries, results.Close()
+}
+
+// systemTables are those that the catalog queries read. What the others hold shows in pg_depend.
+const systemTables = `pg_aggregate pg_am pg_attrdef pg_attribute pg_cast pg_class pg_collation pg_constraint pg_conversion
+	pg_database pg_db_role_setting pg_default_acl pg_depend pg_description pg_enum pg_event_trigger pg_extension
+	pg_foreign_data_wrapper pg_foreign_server pg_index pg_inherits pg_language pg_namespace pg_opclass pg_operator pg_opfamily
+	pg_partitioned_table pg_policy pg_proc pg_publication pg_publication_rel pg_rewrite pg_sequence pg_statistic_ext pg_tablespace
+	pg_transform pg_trigger pg_ts_config pg_ts_dict pg_ts_parser pg_ts_template pg_type`
+
+// definitions is the catalog as it was last read. Reading it takes the server
+// ten times as long as proving that it has not changed.
+type definitions struct {
+	proof   string
+	catalog *schemas.Catalog
+	// relations holds the tables and sequences.
+	relations []*entry
+	// types stands for all that gives values their text.
+	types rows.Sum
+}
+
+// refresh reads the catalog if need be. setting is whatever else its text depends on.
+func (d *definitions) refresh(ctx context.Context, c *conn, setting string) error {
+	var parts []string
+	for table := range strings.FieldsSeq(systemTables) {
+		parts = append(parts, "(SELECT count(*) + coalesce("+versionsSum+", 0) FROM "+table+" t)")
+	}
+	var proof string
+	if err := c.QueryRow(ctx, "SELECT ARRAY["+strings.Join(parts, ", ")+"]::text").Scan(&proof); err != nil {
+		return err
+	}
+	if proof += setting; proof == d.proof {
+		return nil
+	}
+	entries, err := readEntries(ctx, c, "catalog/*.sql")
+	if err != nil {
+		return err
+	}
+	fresh := definitions{proof: proof, catalog: schemas.NewCatalog(assemble(entries).objects)}
+	for _, e := range entries {
+		switch {
+		case e.Kind == "" || e.Hidden:
+		case e.Definition == "" && e.Unprotected == "":
+			return errGaveWay // the server found it gone when asked for its definition
+		case e.Layout != nil || e.Sequence != nil:
+			fresh.relations = append(fresh.relations, e)
+		case e.Kind == "type" || e.Kind == "domain" || e.Kind == "extension" || e.Kind == schemas.KindDatabase:
+			fresh.types.Add(rows.Hash([]byte(e.Address + e.Definition)))
+		}
+	}
+	*d = fresh
+	return nil
 }

@@ -1,4 +1,4 @@
--- Put in front of each query in the catalog folder. A query returns one row for each
+-- Put in front of each query of live.sql and the catalog folder. A query returns one row for each
 -- object, with columns named as the fields of the Go type entry.
 -- An address is "catalog/oid/column number", as pg_depend has it.
 WITH member AS (

@@ -37,6 +37,9 @@ func (a *assembly) facet(subject *entry, prefix string) *schemas.Object {
 }
 
 func (a *assembly) addOwner(e *entry) {
+	if e.Kind == schemas.KindIdentity {
+		e.Context = e.Target // its sequence has no owner of its own, but is named like an owned object
+	}
 	if e.Owner == "" {
 		return
 	}

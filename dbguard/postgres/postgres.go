@@ -22,6 +22,7 @@ type database struct {
 	options engine.Options
 	config  *pgx.ConnConfig
 	idle    idleConn
+	known   definitions
 }
 
 // Open prepares to reach the database at conn, a libpq connection string.

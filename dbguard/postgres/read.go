@@ -53,7 +53,7 @@ func (d *database) readOn(ctx context.Context, c *conn, read func(engine.Reader)
 	if lookout != nil {
 		defer lookout.close()
 	}
-	r := &reader{conn: c, locked: map[uint32]bool{}}
+	r := &reader{conn: c, known: &d.known, locked: map[uint32]bool{}}
 	var names []string
 	tables, _ := c.Query(ctx, readableTablesSQL) // the error comes again below
 	for tables.Next() {

@@ -107,7 +107,9 @@ func (b *builder) create(o *schemas.Object) {
 		b.runFor(o, restate(o))
 	}
 	if strings.HasPrefix(string(o.Kind), ownerPrefix) && b.Creates(o.Of) {
-		b.revokeDefaults(o)
+		b.revokeDefaults(o, o.Roles[0])
+	} else if owner := b.To.Get(schemas.ID{Kind: ownerPrefix + schemas.KindTable, Schema: o.Schema, Name: o.Table}); owner != nil && o.Kind == schemas.KindIdentity {
+		b.revokeDefaults(o, owner.Roles[0])
 	}
 	// A new counter is set before any row can draw a default from it.
 	for _, c := range b.work.Counters {
@@ -135,20 +137,20 @@ func (b *builder) ifAllowed(expression string) {
 }
 
 // revokeDefaults takes back what default privileges have just given away on a
-// new object. Its own grants follow.
-func (b *builder) revokeDefaults(owner *schemas.Object) {
-	word, _, _ := strings.Cut(owner.Context, " ")
+// new object, which the Context of made names. Its own grants follow.
+func (b *builder) revokeDefaults(made *schemas.Object, owner string) {
+	word, _, _ := strings.Cut(made.Context, " ")
 	class := cmp.Or(map[string]string{"PROCEDURE": "FUNCTION", "DOMAIN": "TYPE"}[word], word) + "S "
 	var roles []string
 	for _, o := range b.From.Objects() {
 		role, applies := strings.CutPrefix(o.Context, class)
-		usual := role == quote(owner.Roles[0]) || role == "PUBLIC" && (class == "FUNCTIONS " || class == "TYPES ")
-		if o.Kind == kindDefaultGrant && applies && !usual && (o.Schema == "" || o.Schema == owner.Schema) && !slices.Contains(roles, role) {
+		usual := role == quote(owner) || role == "PUBLIC" && (class == "FUNCTIONS " || class == "TYPES ")
+		if o.Kind == kindDefaultGrant && applies && !usual && (o.Schema == "" || o.Schema == made.Schema) && !slices.Contains(roles, role) {
 			roles = append(roles, role)
 		}
 	}
 	if roles != nil {
-		b.add("REVOKE ALL ON %s FROM %s", owner.Context, strings.Join(roles, ", "))
+		b.add("REVOKE ALL ON %s FROM %s", made.Context, strings.Join(roles, ", "))
 	}
 }
 

@@ -39,7 +39,7 @@ func (d *database) Begin(ctx context.Context, locks engine.Locks) (engine.Sessio
 		c.close()
 		return nil, err
 	}
-	s := &session{d: d, reader: reader{conn: c}, done: make(chan struct{})}
+	s := &session{d: d, reader: reader{conn: c, known: &d.known}, done: make(chan struct{})}
 	go s.heartbeat()
 	return s, nil
 }

@@ -11,13 +11,13 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"uhoh/dbguard/internal/engine"
-	"uhoh/dbguard/internal/rows"
 	"uhoh/schemas"
 )
 
 // reader reads inside a transaction that has locked its tables.
 type reader struct {
-	conn *conn
+	conn  *conn
+	known *definitions
 	// locked, if not nil, lists the tables that were locked before the snapshot.
 	locked map[uint32]bool
 	tables map[schemas.ID]*surveyed
@@ -41,19 +41,28 @@ func (r *reader) Survey(ctx context.Context) (*engine.Survey, error) {
 	if err := r.conn.QueryRow(ctx, "SELECT "+versionSQL+", pg_postmaster_start_time()::text").Scan(&s.Version, &started); err != nil {
 		return nil, err
 	}
-	entries, err := readEntries(ctx, r.conn)
+	var err error
+	if s.Roles, err = readRoles(ctx, r.conn); err != nil {
+		return nil, err
+	}
+	if err := r.known.refresh(ctx, r.conn, fmt.Sprint(started, s.Roles)); err != nil {
+		return nil, err
+	}
+	s.Catalog = r.known.catalog
+	live, err := readEntries(ctx, r.conn, "live.sql")
 	if err != nil {
 		return nil, err
 	}
-	s.Catalog = schemas.NewCatalog(assemble(entries).objects)
-	if err := r.noteTables(s, entries, started); err != nil {
+	stored := map[string]*storage{}
+	for _, e := range live {
+		if stored[e.Subject] = e.Storage; e.Gap != "" {
+			s.Gaps = append(s.Gaps, e.Gap)
+		}
+	}
+	if err := r.noteTables(s, stored, started); err != nil {
 		return nil, err
 	}
-	if err := r.readCounters(ctx, s, entries); err != nil {
-		return nil, err
-	}
-	s.Roles, err = readRoles(ctx, r.conn)
-	return s, err
+	return s, r.readCounters(ctx, s, stored)
 }
 
 func readRoles(ctx context.Context, c *conn) ([]string, error) {
@@ -61,44 +70,34 @@ func readRoles(ctx context.Context, c *conn) ([]string, error) {
 	return pgx.CollectRows(found, pgx.RowTo[string])
 }
 
-func (r *reader) noteTables(s *engine.Survey, entries []*entry, started string) error {
-	var types rows.Sum
-	for _, e := range entries {
-		switch {
-		case e.Gap != "":
-			s.Gaps = append(s.Gaps, e.Gap)
-		case e.Kind != "" && !e.Hidden && e.Definition == "" && e.Unprotected == "":
-			return errGaveWay // the server found it gone when asked for its definition
-		case e.Kind == "type" || e.Kind == "domain" || e.Kind == "extension" || e.Kind == schemas.KindDatabase:
-			types.Add(rows.Hash([]byte(e.Address + e.Definition)))
-		}
-	}
+func (r *reader) noteTables(s *engine.Survey, stored map[string]*storage, started string) error {
 	r.tables = map[schemas.ID]*surveyed{}
-	for _, e := range entries {
-		if e.Storage == nil {
+	for _, e := range r.known.relations {
+		if e.Layout == nil {
 			continue
 		}
-		if r.locked != nil && !r.locked[e.Storage.OID] && e.Storage.Unreadable == "" {
+		table := stored[e.Address]
+		if r.locked != nil && !r.locked[table.OID] && table.Unreadable == "" {
 			return errGaveWay // it is newer than our locks, and a rewrite would make it look empty
 		}
-		facts := engine.TableFacts{Unreadable: e.Storage.Unreadable, Bytes: e.Storage.Bytes, ColumnIdentity: map[string]string{},
-			Identity: fmt.Sprint(e.Storage.OID, " ", started), Storage: fmt.Sprint(e.Storage.File)}
+		facts := engine.TableFacts{Unreadable: table.Unreadable, Bytes: table.Bytes, ColumnIdentity: map[string]string{},
+			Identity: fmt.Sprint(table.OID, " ", started), Storage: fmt.Sprint(table.File)}
 		for _, name := range e.Layout.Columns {
 			facts.ColumnIdentity[name] = strconv.Itoa(s.Catalog.Get(e.Part(schemas.KindColumn, name)).Order % stageSpan)
 		}
 		s.Tables[e.ID] = facts
-		r.tables[e.ID] = &surveyed{*e.Storage, fmt.Sprint(facts.Identity, facts.Storage, facts.ColumnIdentity, types)}
+		r.tables[e.ID] = &surveyed{*table, fmt.Sprint(facts.Identity, facts.Storage, facts.ColumnIdentity, r.known.types)}
 	}
 	return nil
 }
 
-func (r *reader) readCounters(ctx context.Context, s *engine.Survey, entries []*entry) error {
+func (r *reader) readCounters(ctx context.Context, s *engine.Survey, stored map[string]*storage) error {
 	var queries, hidden []string
 	feeds := feedsOf(s.Catalog)
-	for _, e := range entries {
+	for _, e := range r.known.relations {
 		switch {
-		case e.Sequence == nil || e.Hidden:
-		case !e.Sequence.Readable:
+		case e.Sequence == nil:
+		case stored[e.Address].Unreadable != "":
 			hidden = append(hidden, e.Sequence.Name)
 		default:
 			s.Counters = append(s.Counters, engine.Counter{Object: e.ID, Name: e.Sequence.Name, Descending: e.Sequence.Descending, Feeds: feeds[e.ID]})

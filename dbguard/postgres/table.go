@@ -21,6 +21,11 @@ const (
 	partsAtOnce = 256
 )
 
+// versionsSum stands for the row versions of a table t. age is the one cheap way
+// to a number from an xid, and the difference of two does not move with time.
+// The rows that initdb made have no age; they are only counted.
+const versionsSum = `sum(hashtidextended(t.ctid, (nullif(age(t.xmin), 2147483647) - (SELECT age('3'::xid)::int8)) & 4294967295))`
+
 // part is a range of a table's blocks.
 type part struct {
 	number uint64
@@ -61,9 +66,8 @@ func inPart(t *schemas.Table, columns string) string {
 }
 
 func (r *reader) digest(ctx context.Context, t *schemas.Table, first, last int64) ([]part, error) {
-	// age is the one cheap way to a number from an xid; the difference of two does not move with time.
 	query := fmt.Sprintf(`SET LOCAL enable_seqscan = off; SELECT p.n, x.* FROM generate_series(%d::int8, %d) p (n), %s; SET LOCAL enable_seqscan = on`,
-		first, last, inPart(t, "count(*), sum(hashtidextended(t.ctid, (age(t.xmin) - (SELECT age('3'::xid)::int8)) & 4294967295))"))
+		first, last, inPart(t, "count(*), "+versionsSum))
 	results, err := r.conn.PgConn().Exec(ctx, query).ReadAll()
 	if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -51,7 +52,7 @@ func (r *reader) Survey(ctx context.Context) (*engine.Survey, error) {
 		reader: r, relations: map[string]*entry{}, statistics: map[string][]statistic{},
 		survey: &engine.Survey{Version: r.version, Server: server, Tables: map[schemas.ID]engine.TableFacts{}},
 	}
-	for _, step := range []func() error{s.readEncoding, s.readSettings, s.readEntries, s.readStatistics, s.describeEntries, s.openPages} {
+	for _, step := range []func() error{s.readEncoding, s.readSettings, s.readEntries, s.readStatistics, s.openPages, s.describeEntries} {
 		if err := step(); err != nil {
 			return nil, fmt.Errorf("read the schema of %s: %w", r.file, orCancelled(ctx, err))
 		}
@@ -149,6 +150,14 @@ func (s *surveyor) whole(e *entry, names ddl.Names) *schemas.Object {
 			o.Table, o.Of = owner.name, owner.id()
 		} else {
 			o.Unprotected = "its table does not exist"
+		}
+	}
+	if e.kind == schemas.KindView {
+		// SQLite lets a view outlive what it reads, so these are no Needs.
+		for _, token := range ddl.Tokens(e.sql) {
+			if read := s.relations[ddl.Fold(token.Name())]; read != nil && read != e && !slices.Contains(o.After, read.id()) {
+				o.After = append(o.After, read.id())
+			}
 		}
 	}
 	return o

@@ -166,8 +166,9 @@ func (t *tableSurvey) locate() error {
 	if name := t.alias + t.address; name != "" {
 		stored.positions[name] = btree.Rowid
 	}
-	t.stored[t.id()], t.survey.Tables[t.id()] = stored, engine.TableFacts{}
-	return nil
+	size, err := t.pages.Size(t.root)
+	t.stored[t.id()], t.survey.Tables[t.id()] = stored, engine.TableFacts{Bytes: size}
+	return err
 }
 
 // checkWritable names a table that only the application's own code can write to.

@@ -131,6 +131,9 @@ func (d Detector) compareTables(ctx context.Context, before, after *state.State)
 		c.noteRestart(before, after)
 		c.interpret(d.Thresholds)
 	}
+	if err := d.findMoves(ctx, before.Catalog, tables); err != nil {
+		return nil, err
+	}
 	for _, c := range tables {
 		if c.bare && c.followsRekeyedParent(tables) {
 			c.Replaced = true
@@ -151,7 +154,7 @@ func (d Detector) splitRows(t *tableChange, loss, rest *draft) {
 		rest.Tables, rest.detail.Tables = append(rest.Tables, arrived), append(rest.detail.Tables, t.TableDetail)
 	}
 	renamed := t.Before != t.After || len(t.OldNames) > 0
-	if lost.Total() > 0 || severity != recovery.Info || renamed {
+	if lost.Total() > 0 || severity != recovery.Info || renamed || t.Replaced {
 		loss.detail.Tables = append(loss.detail.Tables, t.TableDetail)
 	}
 	if lost.Total() > 0 || severity != recovery.Info {

@@ -12,7 +12,9 @@ import (
 // splitObjects makes a loss of each definition that was dropped or changed, and
 // of the new ones that took their place.
 func splitObjects(before, after *state.State, tables []*tableChange, loss, rest *draft) {
-	changes := schemas.Diff(before.Catalog, after.Catalog)
+	changes := slices.DeleteFunc(schemas.Diff(before.Catalog, after.Catalog), func(c schemas.Change) bool {
+		return obscured(before.Catalog, after.Catalog, c)
+	})
 	if !slices.ContainsFunc(changes, func(c schemas.Change) bool { return !before.Excludes(c.ID) && !after.Excludes(c.ID) }) {
 		return
 	}
@@ -31,6 +33,17 @@ func splitObjects(before, after *state.State, tables []*tableChange, loss, rest 
 		}
 	}
 	rest.Objects, loss.Objects = Describe(arrived), Describe(lost)
+}
+
+// obscured reports whether an object only seems to differ, because the
+// definition of its whole could not be read on one side.
+func obscured(before, after *schemas.Catalog, c schemas.Change) bool {
+	root := after.Root(c.ID)
+	if c.After == nil {
+		root = before.Root(c.ID)
+	}
+	b, a := before.Get(root), after.Get(root)
+	return b != nil && a != nil && b.Unprotected+a.Unprotected != ""
 }
 
 // successors returns the new objects that stand in for lost ones: whatever was

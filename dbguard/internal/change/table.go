@@ -84,7 +84,7 @@ func (c *tableChange) counts() (loss, rest recovery.TableCount) {
 	loss = recovery.TableCount{Name: c.Before.Path(), Updated: c.updated + c.lostValues}
 	rest = recovery.TableCount{Name: c.After.Path()}
 	if c.Replaced {
-		loss.Updated += c.deleted
+		loss.Updated += c.deleted // a row that moved between partitions counts where it was
 		return loss, rest
 	}
 	reused := c.reused(c.Reuse)
@@ -94,7 +94,7 @@ func (c *tableChange) counts() (loss, rest recovery.TableCount) {
 }
 
 func (c *tableChange) dropsColumn() bool {
-	return c.before != nil && c.after != nil && len(SharedColumns(c.before.Table, c.after)) < len(SharedColumns(c.before.Table))
+	return c.before != nil && c.after != nil && c.after.Unprotected == "" && len(SharedColumns(c.before.Table, c.after)) < len(SharedColumns(c.before.Table))
 }
 
 // verdict names the table's loss.

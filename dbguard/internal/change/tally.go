@@ -109,7 +109,7 @@ func (t *tally) replaced() bool {
 			}
 		}
 	}
-	return 2*same >= len(t.left.columns)
+	return same > 0 && 2*same >= len(t.left.columns)
 }
 
 // reused returns how many apparent updates are new rows.

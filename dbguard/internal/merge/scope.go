@@ -70,6 +70,13 @@ func (p *Plan) narrow(changed []schemas.ID) []schemas.ID {
 			}
 		}
 		dependents := s.Catalog.Dependents()
+		for _, o := range s.Catalog.Objects() {
+			for _, read := range o.After {
+				if o.Kind == schemas.KindView {
+					dependents[read] = append(dependents[read], o.ID)
+				}
+			}
+		}
 		ids := closure(seeds, func(id schemas.ID) []schemas.ID {
 			return slices.DeleteFunc(slices.Clone(dependents[id]), func(d schemas.ID) bool {
 				holdsRows := d.Kind == schemas.KindTable || d.Kind == schemas.KindColumn

@@ -32,12 +32,14 @@ func (m *objectMerge) settle(ctx context.Context) error {
 // settleNeeds deals with objects that need one which the target lacks.
 func (m *objectMerge) settleNeeds() (amended bool) {
 	for _, id := range slices.SortedFunc(maps.Keys(m.chosen), schemas.ID.Compare) {
-		o := m.chosen[id]
+		o, old := m.chosen[id], m.before.Catalog.Get(id)
 		staying := o == m.Now.Catalog.Get(id)
 		for _, need := range o.Requires() {
 			switch {
 			case m.chosen[need] != nil:
 				continue
+			case staying && m.before.Catalog.Get(need) == nil && schemas.Same(o, old) && !slices.Contains(old.Requires(), need):
+				m.chosen[id] = old // it did without before, as a MySQL foreign key can without its parent
 			case staying && m.Now.Catalog.Get(need) != nil:
 				m.settleDependent(o, need)
 			case !staying && m.before.Catalog.Get(need) != nil:

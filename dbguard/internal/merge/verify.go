@@ -25,7 +25,7 @@ func (p *Plan) Verify(ctx context.Context, result *state.State) error {
 			return unverified("%s is missing", c.ID)
 		case c.Before == nil && p.Work.Schema.Drops(c.ID):
 			return unverified("%s is still there", c.ID)
-		case p.objects.explained[c.ID]:
+		case p.objects.explained[c.ID], c.Before != nil && c.Before.Unprotected != "":
 		case c.Before == nil:
 			p.Preview.Warn("the server has added %s", c.ID)
 		default:

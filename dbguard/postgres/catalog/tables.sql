@@ -7,14 +7,7 @@ SELECT address, 'table' AS kind, nspname AS schema, relname AS name, 'TABLE ' ||
 		' PARTITION BY ' || pg_get_partkeydef(r.oid),
 		(SELECT ' USING ' || quote_ident(amname) FROM pg_am WHERE pg_am.oid = relam AND amname <> 'heap')) AS definition,
 	json_build_object('no_rows', relkind = 'p') AS layout,
-	(SELECT 'pg_class/' || inhparent || '/0' FROM pg_inherits WHERE inhrelid = r.oid AND inhseqno = 1) AS parent,
-	json_build_object('oid', oid::bigint, 'file', relfilenode::bigint,
-		'blocks', pg_relation_size(oid) / current_setting('block_size')::int, 'bytes', pg_table_size(oid),
-		'unreadable', CASE
-			WHEN NOT has_schema_privilege(relnamespace, 'USAGE') THEN format('role %s has no USAGE on schema %s', current_user, nspname)
-			WHEN NOT has_table_privilege(oid, 'SELECT') THEN format('role %s may not SELECT from it', current_user)
-			WHEN relkind = 'r' AND row_security_active(oid) THEN format('row-level security may hide rows from role %s, which needs BYPASSRLS', current_user)
-		END) AS storage
+	(SELECT 'pg_class/' || inhparent || '/0' FROM pg_inherits WHERE inhrelid = r.oid AND inhseqno = 1) AS parent
 FROM rel r, format('CREATE %sTABLE %s (', CASE relpersistence WHEN 'u' THEN 'UNLOGGED ' END, q) opening
 WHERE relkind IN ('r', 'p');
 
@@ -37,7 +30,7 @@ FROM col c JOIN pg_attrdef d ON d.adrelid = c.attrelid AND d.adnum = c.attnum WH
 -- From version 18 on, NOT NULL is a constraint with a name.
 SELECT 'not null ' || c.address AS address, 'pg_constraint/' || k.oid || '/0' AS alias, 'not null' AS kind,
 	nspname AS schema, relname AS "table", attname AS name, c.address AS "within",
-	CASE WHEN k.conname <> concat(relname, '_', attname, '_not_null') OR NOT k.convalidated OR k.connoinherit
+	CASE WHEN k.conname <> concat(relname, '_', attname, '_not_null') OR NOT k.convalidated OR k.connoinherit OR relkind = 'p' AND k.oid <> 0
 		THEN format('ALTER TABLE %s ADD CONSTRAINT %I %s', q, k.conname, pg_get_constraintdef(k.oid))
 		ELSE format('ALTER TABLE %s ALTER COLUMN %I SET NOT NULL', q, attname) END AS definition,
 	format('ALTER TABLE %s ALTER COLUMN %I DROP NOT NULL', q, attname) AS "drop",

@@ -14,12 +14,3 @@ FROM (
 	UNION ALL SELECT 'pg_type'::regclass, oid FROM typ WHERE typtype NOT IN ('e', 'c', 'd')
 ) o (catalog, oid), pg_identify_object(o.catalog, o.oid, 0) i
 WHERE o.oid >= 16384 AND (o.catalog, o.oid) NOT IN (SELECT * FROM internal);
-
-SELECT gap FROM (VALUES
-	((SELECT 'large objects (pg_largeobject) are not saved' FROM pg_largeobject_metadata LIMIT 1)),
-	((SELECT 'security labels are not saved' FROM pg_seclabel LIMIT 1)),
-	((SELECT 'subscriptions are not saved: ' || string_agg(subname, ', ' ORDER BY subname) FROM pg_subscription
-		WHERE subdbid = (SELECT oid FROM pg_database WHERE datname = current_database()))),
-	((SELECT 'the rows of tables that belong to extensions are not saved: ' || string_agg(c.oid::regclass::text, ', ' ORDER BY c.relname)
-		FROM pg_class c WHERE relkind = 'r' AND (tableoid, oid) IN (SELECT * FROM member)))
-) g (gap) WHERE gap IS NOT NULL;

@@ -1,0 +1,144 @@
+package dbguard_test
+
+import (
+	"fmt"
+	"testing"
+
+	"uhoh/dbguard"
+	"uhoh/recovery"
+	"uhoh/recovery/recoverytest"
+	"uhoh/testenv"
+)
+
+// roles belong to the server, which tests that run at the same time share.
+const roles = `DO $$ DECLARE name text; BEGIN
+	FOREACH name IN ARRAY ARRAY['uhoh_reader', 'uhoh_owner'] LOOP
+		BEGIN EXECUTE format('CREATE ROLE %I LOGIN PASSWORD ''pw''', name); EXCEPTION WHEN duplicate_object OR unique_violation THEN NULL; END;
+	END LOOP;
+END $$;
+`
+
+func eachFurnished(t *testing.T, run func(s *subject)) {
+	t.Parallel()
+	testenv.Each(t, postgreses, func(t *testing.T, db *testenv.Database) {
+		db.Exec(t, roles+fixture(t, "postgres-objects.sql"))
+		run(guard(t, db, db.DSN, dbguard.Config{}))
+	})
+}
+
+func TestEveryPostgresObjectFromNothing(t *testing.T) {
+	eachFurnished(t, func(s *subject) {
+		if unprotected := s.coverage().Unprotected; len(unprotected) > 0 {
+			s.t.Errorf("unprotected: %+v", unprotected)
+		}
+		intact, state := s.dump(), s.Head().State
+		s.db.Drop(s.t)
+		result, err := s.TryApply(s.Reversal(s.Loss()))
+		if err != nil || len(result.Preview.Warnings) > 0 {
+			s.t.Fatal(err, result.Preview.Warnings)
+		}
+		s.Expect("after the recovery", intact)
+		s.want("SHOW search_path; SELECT * FROM a_second; SELECT count(*) FROM trail", `public, "Odd Schema" 2 0`)
+
+		s.db.Drop(s.t)
+		s.db.Create(s.t)
+		s.export(recoverytest.Restore(state))
+		s.Expect("after running the export", intact)
+		s.restores(`DROP SCHEMA public, "Odd Schema" CASCADE; CREATE SCHEMA public`)
+	})
+}
+
+func TestPostgresDamage(t *testing.T) {
+	damages := []string{
+		"DROP TABLE accounts CASCADE",
+		"DROP TABLE events CASCADE",
+		"DROP TABLE events_old, events_new_1 CASCADE",
+		"DROP TABLE animals CASCADE",
+		"DROP TYPE mood CASCADE",
+		"DROP EXTENSION citext CASCADE",
+		"ALTER TABLE events DROP COLUMN note, DROP CONSTRAINT events_kind_check; ALTER TABLE animals DROP COLUMN legs",
+		"ALTER TABLE accounts ALTER id DROP IDENTITY, ALTER email DROP DEFAULT, ALTER number DROP NOT NULL; DROP SEQUENCE accounts_number_seq, countdown CASCADE",
+		"ALTER TYPE mood RENAME VALUE 'happy' TO 'glad'",
+		"DELETE FROM accounts WHERE id < 30; UPDATE events SET note = 'x'; UPDATE animals SET legs = 0; DELETE FROM trail",
+		"UPDATE accounts SET id = DEFAULT WHERE id > 50; UPDATE events SET day = day + 4000 WHERE id % 3 = 1; DELETE FROM trail",
+		`REVOKE ALL ON accounts FROM uhoh_reader; ALTER TABLE accounts OWNER TO postgres, DISABLE ROW LEVEL SECURITY, DISABLE TRIGGER late, RESET (fillfactor);
+			DROP POLICY mine ON accounts; COMMENT ON SCHEMA "Odd Schema" IS NULL; DROP RULE echo ON animals; DROP INDEX events_note_idx;
+			CREATE OR REPLACE FUNCTION is_even(int) RETURNS bool LANGUAGE sql IMMUTABLE AS 'SELECT true'; DROP AGGREGATE tally(*) CASCADE;
+			DROP PROCEDURE tidy; ALTER SEQUENCE countdown NO CYCLE; ALTER SEQUENCE events_id_seq RESTART; ALTER DOMAIN even DROP CONSTRAINT is_even`,
+	}
+	eachFurnished(t, func(s *subject) {
+		intact := s.dump()
+		for _, damage := range damages {
+			s.t.Log(damage)
+			loss := s.lose(damage)
+			damaged := s.dump()
+			result, err := s.TryApply(s.Reversal(loss))
+			if err != nil || len(result.Preview.Warnings) > 0 {
+				s.t.Fatal(err, result.Preview.Warnings, result.Preview.Conflicts)
+			}
+			s.Expect("after the recovery", intact)
+			s.Apply(s.Reversal(*result.Event))
+			s.Expect("after recovering the recovery", damaged)
+			s.Apply(recoverytest.Restore(loss.Before))
+			s.Expect("after the restore", intact)
+		}
+	})
+}
+
+func TestOtherPostgresObjectsAreNamed(t *testing.T) {
+	each(t, postgreses, `CREATE TABLE t (id int PRIMARY KEY, a int, b int); INSERT INTO t VALUES (1, 2, 3);
+		CREATE PUBLICATION feed FOR TABLE t; CREATE COLLATION bytewise FROM "C"; CREATE TYPE span AS RANGE (subtype = float8);
+		CREATE OPERATOR === (LEFTARG = int, RIGHTARG = int, FUNCTION = int4eq); SELECT lo_create(0);
+		CREATE EXTENSION file_fdw; CREATE SERVER files FOREIGN DATA WRAPPER file_fdw;
+		CREATE FOREIGN TABLE outside (line text DEFAULT '') SERVER files OPTIONS (filename '/dev/null');
+		CREATE TABLE uses (s span)`, func(s *subject) {
+		unprotected := s.coverage().Unprotected
+		s.expectText(unprotected, "publication feed", "collation public.bytewise", "type public.span", "operator public.===", "large objects",
+			"server files", "foreign table public.outside")
+		if len(unprotected) != 7 {
+			s.t.Errorf("got %+v, want each named once", unprotected)
+		}
+		s.cycle("ALTER TABLE t DROP COLUMN a") // the dump shows that it is in the publication again
+		loss := s.lose("DROP TYPE span CASCADE; DELETE FROM t")
+		s.expectText(s.Preview(s.Reversal(loss)).Warnings, "type public.span does not come back", "uses.s is left out")
+	})
+}
+
+func TestPlainOwnerRecovers(t *testing.T) {
+	t.Parallel()
+	testenv.Each(t, postgreses, func(t *testing.T, db *testenv.Database) {
+		db.Exec(t, roles+fmt.Sprintf("ALTER DATABASE %s OWNER TO uhoh_owner", db.Name))
+		owner := db.As("uhoh_owner", "pw")
+		owner.Exec(t, translate(db.Flavor, furnishedShop))
+		s := guard(t, owner, owner.DSN, dbguard.Config{})
+		s.cycle("DELETE FROM customers WHERE id < 30; UPDATE orders SET note = NULL")
+		s.cycle(dropOrders)
+		s.cycle("ALTER TABLE customers DROP COLUMN name")
+	})
+}
+
+func TestValuesChangeWithoutAWrite(t *testing.T) {
+	each(t, postgreses, `CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1); ALTER TABLE t ADD COLUMN v int DEFAULT 1`, func(s *subject) {
+		s.expectEvent(s.cycle("ALTER TABLE t DROP COLUMN v; ALTER TABLE t ADD COLUMN v int DEFAULT 2"), recovery.SchemaChange, "t +0 ~1 -0")
+		s.exec("VACUUM FULL t; VACUUM FREEZE t; ANALYZE t; CREATE TEMP TABLE passing (n int)")
+		if events := s.Look(recovery.Look{}); len(events) > 0 {
+			s.t.Fatalf("upkeep made events: %+v", events)
+		}
+	})
+}
+
+func TestSingleByteEncodings(t *testing.T) {
+	t.Parallel()
+	testenv.Each(t, postgreses, func(t *testing.T, admin *testenv.Database) {
+		for _, encoding := range []string{"LATIN1", "SQL_ASCII"} {
+			db := admin.Server.NewDatabase(t)
+			db.Drop(t)
+			admin.Exec(t, fmt.Sprintf("CREATE DATABASE %s ENCODING %s LOCALE 'C' TEMPLATE template0", db.Name, encoding))
+			db.Exec(t, `CREATE TABLE t (v text); INSERT INTO t VALUES (convert_from('\x8be9ff', getdatabaseencoding()))`)
+			s := guard(t, db, db.DSN, dbguard.Config{})
+			db.Drop(t)
+			s.Apply(s.Reversal(s.Loss()))
+			s.want("SELECT getdatabaseencoding(), convert_to(v, getdatabaseencoding()) FROM t", encoding+`|\x8be9ff`)
+		}
+	})
+}
