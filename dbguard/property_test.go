@@ -227,6 +227,7 @@ func (w *world) write() string {
 	return w.insert(t, 100+w.names, 1+w.IntN(3))
 }
 
+// damage spares MySQL a view without its table, which mysqldump cannot dump.
 func (w *world) damage() string {
 	t := pick(w, w.tables)
 	c := pick(w, t.columns)
@@ -237,11 +238,11 @@ func (w *world) damage() string {
 		fmt.Sprintf("UPDATE %s SET k = k + 1 WHERE %s", t.name, w.condition()),
 		fmt.Sprintf("DELETE FROM %s;\n%s", t.name, w.insert(t, 1, 5)),
 		fmt.Sprintf("postgres: TRUNCATE %s RESTART IDENTITY CASCADE;\nmysql: TRUNCATE %[1]s;\nsqlite: DELETE FROM %[1]s; VACUUM;", t.name),
-		fmt.Sprintf("postgres: DROP TABLE %s CASCADE;\nmysql: DROP TABLE %[1]s;\nsqlite: DROP TABLE %[1]s;", t.name),
+		fmt.Sprintf("postgres: DROP TABLE %s CASCADE;\nmysql: DROP VIEW IF EXISTS v%[1]s; DROP TABLE %[1]s;\nsqlite: DROP TABLE %[1]s;", t.name),
 		fmt.Sprintf("ALTER TABLE %s DROP COLUMN %s", t.name, c.name),
 		fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s int DEFAULT 3", t.name, w.name("added")),
 		fmt.Sprintf("ALTER TABLE %s RENAME COLUMN %s TO %s", t.name, c.name, w.name("renamed")),
-		fmt.Sprintf("ALTER TABLE %s RENAME TO %s", t.name, w.name("renamed")),
+		fmt.Sprintf("mysql: DROP VIEW IF EXISTS v%s;\nALTER TABLE %[1]s RENAME TO %s", t.name, w.name("renamed")),
 		fmt.Sprintf("postgres: ALTER TABLE %s ALTER %s TYPE varchar(3) USING left(%[2]s::text, 3);\nmysql: SET sql_mode = ''; ALTER TABLE %[1]s MODIFY k tinyint;", t.name, c.name),
 		fmt.Sprintf("DROP VIEW v%s;\npostgres: DROP INDEX i%[1]s;\nsqlite: DROP INDEX i%[1]s;\nmysql: DROP INDEX i%[1]s ON %[1]s;", t.name),
 		fmt.Sprintf("CREATE TABLE %s AS SELECT id, %s FROM %s", w.name("copy"), c.name, t.name),

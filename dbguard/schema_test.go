@@ -1,6 +1,7 @@
 package dbguard_test
 
 import (
+	"slices"
 	"testing"
 
 	"uhoh/dbguard"
@@ -30,6 +31,20 @@ func TestDropTable(t *testing.T) {
 		intact := s.dump()
 		s.export(s.Reversal(s.lose(dropOrders)))
 		s.Expect("after running the export", intact)
+	})
+}
+
+func TestViewOutlivesItsTable(t *testing.T) {
+	each(t, slices.Concat(mysqls, sqlites), furnishedShop, func(s *subject) {
+		intact := s.dump()
+		for _, request := range []func(recovery.Event) recovery.Request{s.Reversal, func(e recovery.Event) recovery.Request { return recoverytest.Restore(e.Before) }} {
+			loss := s.lose("mysql: SET foreign_key_checks = 0;\nsqlite: PRAGMA foreign_keys = OFF;\nDROP TABLE orders")
+			result, err := s.TryApply(request(loss))
+			if err != nil || len(result.Preview.Warnings) > 0 {
+				s.t.Fatal(err, result.Preview.Warnings)
+			}
+			s.Expect("after the recovery", intact)
+		}
 	})
 }
 

@@ -94,7 +94,7 @@ func (d Detector) Compare(ctx context.Context, before, after *state.State, whole
 	} else {
 		loss.detail.Tables = append(loss.detail.Tables, indexes...)
 	}
-	splitCounters(before, after, loss, rest)
+	splitCounters(before, after, tables, loss, rest)
 	if after.Missing && !before.Missing {
 		loss.raise(recovery.DropDatabase, recovery.Critical)
 	}
@@ -187,12 +187,12 @@ func (c *tableChange) explain(loss *draft, kind recovery.Type) {
 
 // splitCounters makes a loss of a counter that went back. One that went on is
 // no event by itself, since it moves with every insert that is rolled back.
-func splitCounters(before, after *state.State, loss, rest *draft) {
+func splitCounters(before, after *state.State, tables []*tableChange, loss, rest *draft) {
 	for _, b := range before.Counters {
 		a := after.Counter(b.Object)
 		switch {
 		case a != nil && a.Same(b):
-		case a == nil:
+		case a == nil, slices.ContainsFunc(tables, func(t *tableChange) bool { return t.Replaced && t.drawsFrom(*a) }):
 			loss.detail.Counters = append(loss.detail.Counters, b.Object)
 		case !a.Behind(b):
 			rest.detail.Counters = append(rest.detail.Counters, b.Object)

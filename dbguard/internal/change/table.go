@@ -3,6 +3,7 @@ package change
 import (
 	"slices"
 
+	"uhoh/dbguard/internal/engine"
 	"uhoh/dbguard/internal/state"
 	"uhoh/recovery"
 	"uhoh/schemas"
@@ -46,11 +47,14 @@ func (c *tableChange) noteRestart(before, after *state.State) {
 	// A change of columns rewrites a table too.
 	c.restarted = b.Storage != a.Storage && state.SameLayout(c.before.Table, c.after.Table)
 	for _, counter := range after.Counters {
-		feeds := slices.ContainsFunc(counter.Feeds, func(id schemas.ID) bool { return after.Catalog.Root(id) == c.After })
-		if old := before.Counter(counter.Object); feeds && old != nil && counter.Behind(*old) {
+		if old := before.Counter(counter.Object); c.drawsFrom(counter) && old != nil && counter.Behind(*old) {
 			c.restarted = true
 		}
 	}
+}
+
+func (c *tableChange) drawsFrom(counter engine.Counter) bool {
+	return slices.ContainsFunc(counter.Feeds, func(id schemas.ID) bool { return schemas.TableID(id.Schema, id.Table) == c.After })
 }
 
 // interpret decides whether keys were changed, or reused by new rows. Taking a
