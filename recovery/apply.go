@@ -105,6 +105,9 @@ func (a *application) run(ctx context.Context) error {
 	if err != nil {
 		return a.abandon(ctx, tx, earlier, err)
 	}
+	if result.Head.Intent = earlier; earlier != nil && a.supersedes(earlier) {
+		result.Head.Intent = nil
+	}
 	if err := errors.Join(tx.Commit(ctx), tx.Close()); err != nil {
 		return unfinished(err)
 	}
@@ -129,9 +132,25 @@ func (a *application) makePlan(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	if a.result.Preview.Empty() && !a.request.Interrupted.IsZero() {
-		return false, a.setIntent(nil)
+		return false, a.recordFinished()
 	}
 	return !a.result.Preview.Empty(), nil
+}
+
+// recordFinished closes an interrupted apply that turns out to have done all its
+// work. Its writes are already on record, as changes that a later look found.
+func (a *application) recordFinished() error {
+	e := Event{Time: time.Now().UTC(), After: a.head.State}
+	a.describe(&e)
+	e.Note += ", complete before it was interrupted"
+	a.head.Intent = nil
+	return a.record(&Commit{Head: a.head, Events: []Event{e}})
+}
+
+// supersedes reports whether this apply leaves nothing for an interrupted one to finish.
+func (a *application) supersedes(earlier *Intent) bool {
+	whole := a.request.Scope.IsZero() && (a.request.Target.Event == 0 || a.request.Target.Event == earlier.Target.Event)
+	return whole || earlier.Request == a.stored
 }
 
 // recheck saves whatever was written between the plan and the locks, and plans again if need be.
@@ -186,11 +205,12 @@ func (a *application) write(ctx context.Context, tx Transaction) (*Commit, error
 	}
 	c := &Commit{Head: a.head}
 	c.Head.Token, c.Head.Alert = picture.Token, Repeat{}
-	if c.Head.Intent.Request == a.stored {
-		c.Head.Intent = nil
-	}
 	c.setState(picture.Ref, started)
-	if err := c.join(a.Store, changes[0], a.head.State, c.Head.State); err != nil {
+	var change Change // none, if the source sees no difference in what was written
+	if len(changes) > 0 {
+		change = changes[0]
+	}
+	if err := c.join(a.Store, change, a.head.State, c.Head.State); err != nil {
 		return nil, err
 	}
 	c.closeGroups()

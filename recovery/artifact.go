@@ -1,6 +1,7 @@
 package recovery
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 )
@@ -21,10 +22,9 @@ type artifact struct {
 
 func loadSteps(s Store, ref Ref) ([]Step, error) {
 	var a artifact
-	if err := GetJSON(s, ref, &a); err != nil {
-		return nil, err
-	}
-	return a.Steps, CheckVersion("this event", a.Version, artifactVersion)
+	err := GetJSON(s, ref, &a)
+	// The version comes first: a newer artifact need not fit this struct.
+	return a.Steps, cmp.Or(CheckVersion("this event", a.Version, artifactVersion), err)
 }
 
 // appendStep stores the artifact that is previous, which may be zero, with one more step.

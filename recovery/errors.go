@@ -15,6 +15,8 @@ var (
 	ErrNotFound = errors.New("not found")
 	// ErrDamaged marks stored data that cannot be read back.
 	ErrDamaged = errors.New("damaged")
+	// ErrNewer marks stored data that only a later uhoh can read.
+	ErrNewer = errors.New("written by a newer uhoh")
 )
 
 type hinted struct {

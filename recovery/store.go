@@ -72,6 +72,6 @@ func CheckVersion(what string, found, known int) error {
 	if found <= known {
 		return nil
 	}
-	return WithHint(fmt.Errorf("%s has format version %d, which is newer than this uhoh reads (%d)", what, found, known),
+	return WithHint(Errorf(ErrNewer, "%s has format version %d, which is newer than this uhoh reads (%d)", what, found, known),
 		"upgrade uhoh; nothing was changed")
 }

@@ -7,13 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
 
 	"lukechampine.com/blake3"
 
 	"uhoh/recovery"
-	"uhoh/recovery/internal/fsutil"
 )
 
 // link is a place in the chain.
@@ -21,14 +18,6 @@ type link struct {
 	ID   int64  `json:"id"`
 	Hash []byte `json:"hash"`
 }
-
-// anchor is the newest link, kept outside the database.
-type anchor struct {
-	link
-	Seal []byte `json:"seal"`
-}
-
-func (l *Ledger) anchorPath() string { return filepath.Join(l.dir, "ledger.head") }
 
 func (l *Ledger) sum(format string, args ...any) []byte {
 	h := blake3.New(32, l.key)
@@ -41,22 +30,6 @@ func (l *Ledger) hash(previous []byte, id int64, source, nanos, body string) []b
 	return l.sum("event\n%x\n%d\n%s\n%s\n%s", previous, id, source, nanos, body)
 }
 
-func (l *Ledger) seal(k link) []byte { return l.sum("anchor\n%d\n%x", k.ID, k.Hash) }
-
-var errBadAnchor = errors.New("ledger.head has been edited")
-
-func (l *Ledger) readAnchor() (link, error) {
-	text, err := os.ReadFile(l.anchorPath())
-	if err != nil {
-		return link{}, err
-	}
-	var a anchor
-	if json.Unmarshal(text, &a) != nil || !bytes.Equal(a.Seal, l.seal(a.link)) {
-		return link{}, errBadAnchor
-	}
-	return a.link, nil
-}
-
 // tail returns the link that the next event follows. If the newest events were
 // removed, that is the anchor, so that the hole stays and no ID is used twice.
 func (l *Ledger) tail(tx *sql.Tx) (link, error) {
@@ -66,7 +39,7 @@ func (l *Ledger) tail(tx *sql.Tx) (link, error) {
 		return last, err
 	}
 	if anchored, err := l.readAnchor(); err == nil && anchored.ID > last.ID {
-		return anchored, nil
+		return anchored.link, nil
 	}
 	return last, nil
 }
@@ -84,19 +57,6 @@ func (l *Ledger) append(tx *sql.Tx, e *recovery.Event) error {
 	hash := l.hash(last.Hash, e.ID, fmt.Sprint(e.SourceID), fmt.Sprint(e.Time.UnixNano()), string(body))
 	_, err = tx.Exec(`INSERT INTO events VALUES (?, ?, ?, ?, ?)`, e.ID, e.SourceID, e.Time.UnixNano(), string(body), hash)
 	return err
-}
-
-// moveAnchor runs in a transaction only to keep other writers out.
-func (l *Ledger) moveAnchor(tx *sql.Tx) error {
-	last, err := l.tail(tx)
-	if err != nil {
-		return err
-	}
-	text, err := json.Marshal(anchor{last, l.seal(last)})
-	if err != nil {
-		return err
-	}
-	return fsutil.WriteFile(l.anchorPath(), text)
 }
 
 // Verified is what checking the chain found.
@@ -151,6 +111,9 @@ func (l *Ledger) Verify() (Verified, error) {
 		v.problem("%v", anchorErr)
 	case anchored.ID > last.ID:
 		v.problem("%s cut off the end", span(last.ID+1, anchored.ID))
+	}
+	if anchored.Remade != 0 {
+		v.problem("ledger.head was missing or edited when event %d was added, so events before it may have been cut off", anchored.Remade)
 	}
 	return v, rows.Err()
 }

@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	_ "modernc.org/sqlite" // the driver
 
@@ -26,6 +27,8 @@ const (
 	formatVersion = 1
 	databaseFile  = "uhoh.db"
 	locksDir      = "locks"
+
+	noticeableWait = 3 * time.Second
 )
 
 const schema = `
@@ -44,6 +47,9 @@ CREATE TABLE expired (event INTEGER PRIMARY KEY)`
 
 // Ledger is the history of a data directory. It implements [recovery.Ledger].
 type Ledger struct {
+	// OnWait, if set, is called when another process has kept a source locked for a while.
+	OnWait func()
+
 	dir string
 	key []byte
 	db  *sql.DB
@@ -124,6 +130,9 @@ func (l *Ledger) DB() *sql.DB { return l.db }
 
 // Lock implements [recovery.Ledger].
 func (l *Ledger) Lock(ctx context.Context, source int64) (func(), error) {
+	if l.OnWait != nil {
+		defer time.AfterFunc(noticeableWait, l.OnWait).Stop()
+	}
 	return fsutil.Lock(ctx, filepath.Join(l.dir, locksDir, fmt.Sprintf("source-%d", source)), false)
 }
 

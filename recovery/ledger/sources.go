@@ -101,6 +101,11 @@ func (l *Ledger) Record(source int64, c *recovery.Commit) error {
 				return err
 			}
 		}
+		if len(c.Events) > 0 {
+			if err := l.ensureAnchor(tx); err != nil {
+				return err
+			}
+		}
 		for i := range c.Events {
 			c.Events[i].SourceID = source
 			if err := l.append(tx, &c.Events[i]); err != nil {

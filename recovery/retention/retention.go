@@ -54,6 +54,17 @@ func Collect(ctx context.Context, l *ledger.Ledger, s *store.Store, policy Polic
 }
 
 func (p Policy) expired(l *ledger.Ledger, now time.Time) ([]int64, error) {
+	sources, err := l.Sources()
+	if err != nil {
+		return nil, err
+	}
+	// An interrupted recovery needs its event to finish.
+	unfinished := map[int64]bool{}
+	for _, s := range sources {
+		if s.Head.Intent != nil {
+			unfinished[s.Head.Intent.Target.Event] = true
+		}
+	}
 	var ids []int64
 	events, check := l.Events(ledger.Filter{})
 	for e := range events {
@@ -61,7 +72,7 @@ func (p Policy) expired(l *ledger.Ledger, now time.Time) ([]int64, error) {
 		if e.Severity != recovery.Info {
 			keep = max(keep, alertLife)
 		}
-		if !e.Expired && now.Sub(e.Time) > keep {
+		if !e.Expired && !unfinished[e.ID] && now.Sub(e.Time) > keep {
 			ids = append(ids, e.ID)
 		}
 	}

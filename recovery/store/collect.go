@@ -46,7 +46,7 @@ func (s *Store) Collect(ctx context.Context, roots func() ([]recovery.Ref, error
 		return result, err
 	}
 	before := s.Size()
-	forget := toRewrite(packs, live)
+	forget := s.toRewrite(packs, live)
 	for _, name := range forget {
 		removed, err := session.copyLive(ctx, packs[name], live)
 		if err != nil {
@@ -103,12 +103,12 @@ func (s *Session) mark(ctx context.Context, todo []recovery.Ref) (map[recovery.R
 
 // toRewrite picks every pack with something dead in it, however little: what
 // was purged or has expired must really be gone.
-func toRewrite(packs map[string][]entry, live map[recovery.Ref]bool) []string {
+func (s *Store) toRewrite(packs map[string][]entry, live map[recovery.Ref]bool) []string {
 	var names, small []string
 	for name, entries := range packs {
 		last := entries[len(entries)-1]
 		switch {
-		case slices.ContainsFunc(entries, func(e entry) bool { return !live[e.ref] }):
+		case slices.ContainsFunc(entries, func(e entry) bool { return !live[e.ref] }), s.holdsStrays(name, entries):
 			names = append(names, name)
 		case last.offset+last.length < smallPack:
 			small = append(small, name)
@@ -118,6 +118,19 @@ func toRewrite(packs map[string][]entry, live map[recovery.Ref]bool) []string {
 		names = append(names, small...)
 	}
 	return names
+}
+
+// holdsStrays reports whether a pack has objects that the index finds elsewhere
+// or not at all: the damaged copy of one that was renewed, or the second copy
+// from writers that raced.
+func (s *Store) holdsStrays(name string, indexed []entry) bool {
+	r, err := s.openPack(name)
+	if err != nil {
+		return false
+	}
+	defer r.file.Close()
+	contents, err := r.contents(name)
+	return err == nil && len(contents) > len(indexed)
 }
 
 func (s *Session) copyLive(ctx context.Context, entries []entry, live map[recovery.Ref]bool) (dead int, err error) {

@@ -72,7 +72,8 @@ func (s *Store) updateIndex(forget []string, damaged []recovery.Ref, add []*pack
 		}
 	}
 	if len(forget) > 0 {
-		if _, err := tx.Exec(`DELETE FROM objects WHERE pack NOT IN (SELECT id FROM packs)`); err != nil {
+		if _, err := tx.Exec(`DELETE FROM objects WHERE pack NOT IN (SELECT id FROM packs);
+			DELETE FROM packs WHERE id NOT IN (SELECT pack FROM objects)`); err != nil {
 			return err
 		}
 	}

@@ -64,14 +64,39 @@ func OpenKey(ctx context.Context, dir, master string) (*Key, error) {
 			return nil, err
 		}
 	}
+	if fresh && key.lockedOut(dir) {
+		return nil, recovery.WithHint(fmt.Errorf("wrong key: it opens nothing that is stored in %s", dir), wrongKeyHint(dir))
+	}
 	if key.New = fresh; fresh {
 		return key, fsutil.WriteFile(filepath.Join(dir, recipientFile), []byte(key.identity.Recipient().String()+"\n"))
 	}
 	if want := strings.TrimSpace(string(recipient)); want != key.identity.Recipient().String() {
-		return nil, recovery.WithHint(fmt.Errorf("wrong key: %s is encrypted to %s", dir, want),
-			fmt.Sprintf("check %s and %s", MasterKeyVariable, filepath.Join(dir, identityFile)))
+		return nil, recovery.WithHint(fmt.Errorf("wrong key: %s is encrypted to %s", dir, want), wrongKeyHint(dir))
 	}
 	return key, nil
+}
+
+func wrongKeyHint(dir string) string {
+	return fmt.Sprintf("check %s and %s", MasterKeyVariable, filepath.Join(dir, identityFile))
+}
+
+// lockedOut reports whether the packs in dir are all for another key. Without
+// the recipient file, only they can tell.
+func (k *Key) lockedOut(dir string) (locked bool) {
+	entries, _ := os.ReadDir(filepath.Join(dir, packsDir))
+	for _, entry := range entries {
+		f, err := os.Open(filepath.Join(dir, packsDir, entry.Name()))
+		if err != nil {
+			continue
+		}
+		_, err = age.Decrypt(f, k.identity)
+		if _ = f.Close(); err == nil {
+			return false
+		}
+		_, other := errors.AsType[*age.NoIdentityMatchError](err)
+		locked = locked || other
+	}
+	return locked
 }
 
 func hasPacks(dir string) bool {

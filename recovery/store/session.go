@@ -67,8 +67,8 @@ func (s *Session) Put(o recovery.Object, like recovery.Ref) (recovery.Ref, error
 	if stored, found, err := s.store.lookUp(e.ref); err != nil || found && !s.distrust {
 		return e.ref, err
 	} else if found {
-		if _, err := s.verified(stored); err == nil {
-			return e.ref, nil
+		if _, err := s.verified(stored); !errors.Is(err, recovery.ErrDamaged) {
+			return e.ref, err
 		}
 		s.renewed, like = append(s.renewed, e.ref), recovery.Ref{}
 	}
@@ -241,8 +241,8 @@ func (s *Session) readFrame(e entry) ([]byte, error) {
 }
 
 func damaged(pack string, err error) error {
-	if err == nil {
-		return nil
+	if err == nil || errors.Is(err, recovery.ErrNewer) {
+		return err
 	}
 	return recovery.WithHint(recovery.Errorf(recovery.ErrDamaged, "pack %s cannot be read: %w", pack, err), doctorHint)
 }

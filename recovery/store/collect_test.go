@@ -1,0 +1,55 @@
+package store
+
+import (
+	"errors"
+	"os"
+	"testing"
+
+	"uhoh/recovery"
+)
+
+func TestCollectKeepsWhatIsReachedAndTheBasesOfDeltas(t *testing.T) {
+	s, data := newStore(t), noise(1, 20<<10)
+	oldChild, child := put(t, s, noise(2, 9000), none), put(t, s, []byte("child"), none)
+	oldest := put(t, s, data, none, oldChild)
+	newest := put(t, s, flipped(data, 2), put(t, s, flipped(data, 1), oldest, child), child)
+	check(t, os.WriteFile(s.packPath("crashed")+partialSuffix, data, 0o600))
+	if depth := entryOf(s, newest).depth; depth != 2 {
+		t.Fatalf("depth %d", depth)
+	}
+
+	result := must(collect(t, s, newest))
+	wantData(t, s, newest, flipped(data, 2))
+	wantData(t, s, child, []byte("child"))
+	if _, err := get(t, s, oldChild); err == nil || result.Objects != 1 || result.FreedBytes < 9000 || len(packFiles(s)) != 4 {
+		t.Errorf("%+v, leaving %d files; reading the garbage: %v", result, len(packFiles(s)), err)
+	}
+	if result := must(collect(t, s)); result.StoreBytes != 0 {
+		t.Errorf("with no roots: %+v", result)
+	}
+}
+
+func TestCollectMergesSmallPacks(t *testing.T) {
+	s := newStore(t)
+	var refs []recovery.Ref
+	for i := range byte(smallPacks) {
+		refs = append(refs, put(t, s, noise(i, 100), none))
+	}
+	if result := must(collect(t, s, refs...)); result.Objects != 0 || len(packFiles(s)) != 1 || len(problems(t, s)) > 0 {
+		t.Errorf("%+v, leaving %d files and problems %q", result, len(packFiles(s)), problems(t, s))
+	}
+	for i, ref := range refs {
+		wantData(t, s, ref, noise(byte(i), 100))
+	}
+}
+
+func TestCollectRemovesNothingWhenItCannotFollowARoot(t *testing.T) {
+	s := newStore(t)
+	child := put(t, s, []byte("child"), none)
+	parent := put(t, s, nil, none, child)
+	check(t, os.Remove(s.packPath(entryOf(s, parent).pack)))
+	if _, err := collect(t, s, parent); !errors.Is(err, recovery.ErrDamaged) {
+		t.Errorf("got %v", err)
+	}
+	wantData(t, s, child, []byte("child"))
+}

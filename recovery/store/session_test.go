@@ -1,0 +1,115 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"uhoh/recovery"
+)
+
+func TestObjectsComeBackAfterReopening(t *testing.T) {
+	s := newStore(t)
+	leaf := put(t, s, []byte("leaf"), none)
+	for _, data := range [][]byte{nil, {0}, noise(1, 64<<10), noise(2, packTarget+1)} {
+		ref := put(t, s, data, none, leaf, leaf)
+		o := must(get(t, openStore(t, s.dir, ""), ref))
+		if !bytes.Equal(o.Data, data) || !slices.Equal(o.Refs, []recovery.Ref{leaf, leaf}) {
+			t.Errorf("an object of %d bytes came back with %d, and %d references", len(data), len(o.Data), len(o.Refs))
+		}
+	}
+}
+
+func TestNamesFollowContentAndKey(t *testing.T) {
+	s, data := newStore(t), []byte("the same")
+	ref := put(t, s, data, none)
+	if put(t, s, data, none) != ref || len(packFiles(s)) != 1 {
+		t.Error("the same object was stored twice")
+	}
+	if put(t, newStore(t), data, none) == ref {
+		t.Error("a name does not depend on the key")
+	}
+}
+
+func TestUnflushedObjectsLeaveNothing(t *testing.T) {
+	s := newStore(t)
+	session := must(s.Session(t.Context()))
+	ref := must(session.Put(recovery.Object{Data: []byte("draft")}, none))
+	check(t, session.Close())
+	if _, err := get(t, s, ref); !errors.Is(err, recovery.ErrDamaged) || len(packFiles(s)) != 0 {
+		t.Errorf("got error %v and files %v", err, packFiles(s))
+	}
+}
+
+func TestWriteErrorsStick(t *testing.T) {
+	s := newStore(t)
+	session := must(s.Session(t.Context()))
+	defer session.Close()
+	packs := filepath.Join(s.dir, packsDir)
+	check(t, os.Remove(packs))
+	_, err := session.Put(recovery.Object{Data: []byte("lost")}, none)
+	check(t, os.Mkdir(packs, 0o700))
+	if flushed := session.Flush(); err == nil || flushed == nil || !strings.Contains(recovery.Hint(flushed), "free space") {
+		t.Errorf("Put: %v; Flush: %v", err, flushed)
+	}
+}
+
+func TestChainsOfDeltasAreSmallAndBounded(t *testing.T) {
+	s, data := newStore(t), noise(1, 32<<10)
+	ref := none
+	for i := range 2*maxDepth + 5 {
+		data = flipped(data, 100*i)
+		ref = put(t, s, data, ref)
+		wantData(t, s, ref, data)
+		if e := entryOf(s, ref); e.depth != i%(maxDepth+1) || e.depth > 0 && e.length > 100 {
+			t.Fatalf("version %d has depth %d and takes %d bytes", i, e.depth, e.length)
+		}
+	}
+}
+
+func TestConcurrentWritersBesideCollection(t *testing.T) {
+	dir := t.TempDir()
+	var mu sync.Mutex
+	stored := map[recovery.Ref][]byte{}
+	var work sync.WaitGroup
+	for writer := range 4 {
+		work.Go(func() {
+			s, like := openStore(t, dir, ""), none
+			// Each writer meets the same objects in another order, so their deltas point against each other.
+			for i := range 12 {
+				data := flipped(noise(1, 4096), (i*(2*writer+1))%8)
+				session := must(s.Session(t.Context()))
+				like = must(session.Put(recovery.Object{Data: data}, like))
+				err := session.Flush()
+				mu.Lock()
+				stored[like] = data
+				mu.Unlock()
+				_ = session.Close()
+				if writer == 0 && err == nil {
+					_, err = s.Collect(t.Context(), func() ([]recovery.Ref, error) {
+						mu.Lock()
+						defer mu.Unlock()
+						return slices.Collect(maps.Keys(stored)), nil
+					})
+				}
+				if err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	work.Wait()
+	s := openStore(t, dir, "")
+	for ref, data := range stored {
+		wantData(t, s, ref, data)
+	}
+	if found := problems(t, s); len(found) > 0 || len(stored) != 8 {
+		t.Errorf("%d objects, and problems %q", len(stored), found)
+	}
+}
