@@ -70,6 +70,9 @@ func Open(ctx context.Context, o Options) (*App, error) {
 	if a.ledger, err = ledger.Open(ctx, o.Dir, a.key.Derive("ledger")); err != nil {
 		return nil, err
 	}
+	a.ledger.OnWait = func() {
+		a.notice("Waiting for another uhoh process that is reading or recovering this database. If the daemon hangs, `uhoh restart` replaces it.")
+	}
 	if a.store, err = store.Open(o.Dir, a.key, a.ledger.DB()); err != nil {
 		_ = a.Close()
 		return nil, err

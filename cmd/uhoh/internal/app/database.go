@@ -182,15 +182,19 @@ func (a *App) look(ctx context.Context, db *database, look recovery.Look) (*reco
 // catchUp looks at each guarded database. One that cannot be read is a notice,
 // not an error: what is known of it is still worth showing.
 func (a *App) catchUp(ctx context.Context, dbs []*database) error {
-	if !a.Config().DBGuard.Enabled {
+	enabled := a.Config().DBGuard.Enabled
+	if !enabled {
 		a.notice("db_guard.enabled is false, so recent changes are not shown.")
-		return nil
 	}
 	for _, db := range dbs {
-		if db.Status != ledger.Active {
-			continue
+		var err error
+		if enabled && db.Status == ledger.Active {
+			_, err = a.look(ctx, db, recovery.Look{})
+		} else if len(db.Head.Groups) > 0 {
+			// No later look will turn what the last ones saw into events.
+			err = (&recovery.Keeper{ID: db.ID, Ledger: a.ledger}).CloseGroups(ctx)
 		}
-		if _, err := a.look(ctx, db, recovery.Look{}); err != nil && ctx.Err() == nil {
+		if err != nil && ctx.Err() == nil {
 			a.notice("Recent changes to %s may be missing: %v", db.Name, err)
 		}
 	}

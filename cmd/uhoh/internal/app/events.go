@@ -130,6 +130,12 @@ func (a *App) findEvent(ctx context.Context, id string, db *database, loss bool)
 	} else if dbs, err = a.named(""); err != nil {
 		return recovery.Event{}, err
 	}
+	// What an interrupted recovery left half done looks like a newer loss, but the same command must finish it.
+	for _, db := range dbs {
+		if intent := db.Head.Intent; loss && intent != nil && intent.Target.Event != 0 {
+			return a.ledger.Event(intent.Target.Event)
+		}
+	}
 	if err := a.catchUp(ctx, dbs); err != nil {
 		return recovery.Event{}, err
 	}

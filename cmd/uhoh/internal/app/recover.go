@@ -90,6 +90,10 @@ func (a *App) Restore(ctx context.Context, name string, point Point, o RecoveryO
 }
 
 func (a *App) resolve(ctx context.Context, db *database, point Point) (recovery.State, error) {
+	if point.At.After(time.Now()) {
+		return recovery.State{}, recovery.WithHint(recovery.Errorf(recovery.ErrUsage, "%s is in the future", point.At.Local().Format(time.DateTime)),
+			"a time without a zone is local, and here it is now "+time.Now().Format(time.DateTime))
+	}
 	if point.Before == "" {
 		return a.stateAt(db, point.At)
 	}

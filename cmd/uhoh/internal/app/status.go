@@ -69,10 +69,18 @@ func (a *App) describe(db *database) Database {
 		d.State, d.Since, d.Error = Unreachable, failure.Since, failure.Reason
 	}
 	if intent := db.Head.Intent; intent != nil {
-		d.Unfinished = fmt.Sprintf("The %s on %s began at %s and has not finished. If it is not still running, run the same command again.",
-			intent.Target, db.Name, intent.Time.Local().Format(time.DateTime))
+		d.Unfinished = fmt.Sprintf("The %s on %s began at %s and has not finished. If it is not still running, finish it with `%s` and the same options.",
+			intent.Target, db.Name, intent.Time.Local().Format(time.DateTime), rerun(intent.Target))
 	}
 	return d
+}
+
+// rerun spells out a recovery's target, since an age such as 10m means another state by now.
+func rerun(target recovery.Target) string {
+	if target.Event != 0 {
+		return fmt.Sprintf("uhoh recover %d --apply", target.Event)
+	}
+	return "uhoh db restore <name> --at " + target.Since.Format(time.RFC3339Nano) + " --apply"
 }
 
 // List returns the guarded databases, and with removed set the others that

@@ -45,11 +45,16 @@ func newTerminal(out, err *os.File) *terminal {
 	return &terminal{out: out, err: err, coloured: capable(out) && os.Getenv("NO_COLOR") == "", interactive: capable(err), lastDraw: time.Now()}
 }
 
-// harmless spells out control characters, and those that reorder text.
+// steers reports whether r is a control character, or one that reorders text.
+func steers(r rune) bool {
+	return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || r == '\u2028' || r == '\u2029'
+}
+
+// harmless spells out the characters that could steer a terminal.
 func harmless(text string) string {
 	var b strings.Builder
 	for _, r := range text {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || r == '\u2028' || r == '\u2029' {
+		if steers(r) {
 			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
 			b.WriteRune(r)
@@ -77,10 +82,23 @@ func (t *terminal) complain(message string) {
 
 func (t *terminal) printJSON(value any) error {
 	t.clearProgress()
-	encoder := json.NewEncoder(t.out)
+	var encoded, escaped strings.Builder
+	encoder := json.NewEncoder(&encoded)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	// The encoder escapes only the control characters below a space.
+	for _, r := range encoded.String() {
+		if r > ' ' && steers(r) {
+			fmt.Fprintf(&escaped, `\u%04x`, r)
+		} else {
+			escaped.WriteRune(r)
+		}
+	}
+	_, err := io.WriteString(t.out, escaped.String())
+	return err
 }
 
 // row is a line of a table.

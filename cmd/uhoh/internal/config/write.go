@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -37,21 +38,24 @@ func Set(dir, key, value string) (string, error) {
 }
 
 func (s setting) writeInto(text []byte) []byte {
-	line := s.name + " = " + s.String()
+	line, eol := s.name+" = "+s.String(), "\n"
+	if bytes.Contains(text, []byte("\r\n")) {
+		eol = "\r\n"
+	}
 	assignment := regexp.MustCompile(`(?m)^[^#\n]*\b` + s.name + `["']?[ \t]*=[ \t]*([^\s#,}]*)`)
 	if m := assignment.FindSubmatchIndex(text); m != nil {
 		return fmt.Appendf(nil, "%s%s%s", text[:m[2]], s, text[m[3]:])
 	}
 	if m := regexp.MustCompile(`(?m)^[ \t]*\[[ \t]*` + s.section + `[ \t]*\][^\r\n]*`).FindIndex(text); m != nil {
-		return fmt.Appendf(nil, "%s\n%s%s", text[:m[1]], line, text[m[1]:])
+		return fmt.Appendf(nil, "%s%s%s%s", text[:m[1]], eol, line, text[m[1]:])
 	}
 	if regexp.MustCompile(`(?m)^[ \t]*` + s.section + `\.`).Match(text) {
-		return fmt.Appendf(nil, "%s.%s\n%s", s.section, line, text)
+		return fmt.Appendf(nil, "%s.%s%s%s", s.section, line, eol, text)
 	}
 	if len(text) > 0 {
-		text = append(text, '\n')
+		text = append(text, eol...)
 	}
-	return fmt.Appendf(text, "[%s]\n%s\n", s.section, line)
+	return fmt.Appendf(text, "[%s]%s%s%s", s.section, eol, line, eol)
 }
 
 // Save replaces the file of the data directory dir, so that a reader sees the old one or the new.

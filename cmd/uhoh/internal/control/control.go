@@ -53,51 +53,74 @@ type Guard struct {
 }
 
 type request struct {
-	Version int `json:"version"`
-	Op      Op  `json:"op"`
+	Version int    `json:"version"`
+	Op      Op     `json:"op"`
+	Dir     string `json:"dir"`
 }
 
 type answer struct {
 	Error  string `json:"error,omitempty"`
 	Status Status `json:"status"`
+	// Foreign says that the daemon belongs to another data directory.
+	Foreign bool `json:"foreign,omitempty"`
 }
 
 func socketPath(dir string) string { return filepath.Join(dir, "daemon.sock") }
 
-// pointerPath names the socket when the data directory's path is too long to hold one.
+// pointerPath names the socket. The data directory's path may be too long to
+// hold one, as the daemon spells it or as a command does.
 func pointerPath(dir string) string { return filepath.Join(dir, "daemon.sock.path") }
 
 // Server is the listening end.
 type Server struct {
-	listener net.Listener
-	cleanUp  func()
+	listener *net.UnixListener
+	dir      string
+	// borrowed is a temporary folder for the socket, if it needs one.
+	borrowed string
 }
 
 // Listen opens the socket of the data directory dir. The caller holds the daemon's lock.
-func Listen(dir string) (*Server, error) {
-	path, s := socketPath(dir), &Server{cleanUp: func() {}}
-	_ = os.Remove(path) // a dead daemon's
+func Listen(dir string) (s *Server, err error) {
+	Remove(dir) // a dead daemon's
+	path, s := socketPath(dir), &Server{dir: dir}
 	if len(path) > longestPath {
-		short, err := os.MkdirTemp("", "uhoh-")
-		if err == nil && len(socketPath(short)) > longestPath {
-			_ = os.Remove(short)
-			short, err = os.MkdirTemp("/tmp", "uhoh-")
-		}
-		if err != nil {
+		if s.borrowed, err = shortFolder(); err != nil {
 			return nil, err
 		}
-		path, s.cleanUp = socketPath(short), func() { _, _ = os.RemoveAll(short), os.Remove(pointerPath(dir)) }
-		if err := os.WriteFile(pointerPath(dir), []byte(path), 0o600); err != nil {
-			return nil, err
-		}
+		path = socketPath(s.borrowed)
 	}
-	var err error
-	if s.listener, err = net.Listen("unix", path); err != nil {
-		s.cleanUp()
+	if err = os.WriteFile(pointerPath(dir), []byte(path), 0o600); err == nil {
+		s.listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: path, Net: "unix"})
+	}
+	if err != nil {
+		_ = os.RemoveAll(s.borrowed)
 		return nil, err
 	}
+	s.listener.SetUnlinkOnClose(false)
 	_ = os.Chmod(path, 0o600) // not every system gives a socket a mode
 	return s, nil
+}
+
+func shortFolder() (string, error) {
+	folder, err := os.MkdirTemp("", "uhoh-")
+	if err == nil && len(socketPath(folder)) > longestPath {
+		_ = os.Remove(folder)
+		return os.MkdirTemp("/tmp", "uhoh-")
+	}
+	return folder, err
+}
+
+// Remove clears away what a closed server has left in dir. The caller holds the daemon's lock.
+func Remove(dir string) {
+	_ = os.Remove(socketPath(dir))
+	_ = os.Remove(pointerPath(dir))
+}
+
+// serves tells the daemon's data directory from a copy of it, which names the same socket.
+func (s *Server) serves(dir string) bool {
+	ours, err := os.Stat(s.dir)
+	theirs, other := os.Stat(dir)
+	return err == nil && other == nil && os.SameFile(ours, theirs)
 }
 
 // Serve answers until the server is closed.
@@ -110,11 +133,11 @@ func (s *Server) Serve(handle func(Op) (Status, error)) {
 			time.Sleep(100 * time.Millisecond) // out of descriptors, for now
 			continue
 		}
-		go serve(conn, handle)
+		go s.serve(conn, handle)
 	}
 }
 
-func serve(conn net.Conn, handle func(Op) (Status, error)) {
+func (s *Server) serve(conn net.Conn, handle func(Op) (Status, error)) {
 	defer conn.Close()
 	_ = conn.SetDeadline(time.Now().Add(patience))
 	var r request
@@ -124,7 +147,7 @@ func serve(conn net.Conn, handle func(Op) (Status, error)) {
 	if err == nil && r.Version > version && r.Op != Stop {
 		err = errors.New("the daemon is from an older uhoh; run `uhoh restart`")
 	}
-	if err == nil {
+	if a.Foreign = err == nil && !s.serves(r.Dir); err == nil && !a.Foreign {
 		a.Status, err = handle(r.Op)
 	}
 	if err != nil {
@@ -135,17 +158,17 @@ func serve(conn net.Conn, handle func(Op) (Status, error)) {
 
 // Close stops listening.
 func (s *Server) Close() error {
-	defer s.cleanUp()
+	defer os.RemoveAll(s.borrowed)
 	return s.listener.Close()
 }
 
 // Call asks the daemon of the data directory dir.
 func Call(ctx context.Context, dir string, op Op) (Status, error) {
-	path := socketPath(dir)
-	if elsewhere, err := os.ReadFile(pointerPath(dir)); err == nil && len(path) > longestPath {
-		path = string(elsewhere)
+	path, err := os.ReadFile(pointerPath(dir))
+	if err != nil {
+		return Status{}, ErrNotRunning
 	}
-	conn, err := (&net.Dialer{Timeout: time.Second}).DialContext(ctx, "unix", path)
+	conn, err := (&net.Dialer{Timeout: time.Second}).DialContext(ctx, "unix", string(path))
 	if err != nil {
 		return Status{}, ErrNotRunning
 	}
@@ -156,11 +179,14 @@ func Call(ctx context.Context, dir string, op Op) (Status, error) {
 	}
 	_ = conn.SetDeadline(time.Now().Add(wait))
 	var a answer
-	if err = json.NewEncoder(conn).Encode(request{version, op}); err == nil {
+	if err = json.NewEncoder(conn).Encode(request{version, op, dir}); err == nil {
 		err = json.NewDecoder(conn).Decode(&a)
 	}
 	if err != nil {
 		return Status{}, fmt.Errorf("the daemon does not answer: %w", err)
+	}
+	if a.Foreign {
+		return Status{}, ErrNotRunning
 	}
 	if a.Error != "" {
 		return a.Status, errors.New(a.Error)

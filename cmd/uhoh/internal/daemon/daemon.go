@@ -47,7 +47,12 @@ func Run(ctx context.Context, a *app.App, dir string, log *slog.Logger) error {
 	if err := os.WriteFile(pidPath(dir), []byte(strconv.Itoa(os.Getpid())+"\n"), 0o600); err != nil {
 		return err
 	}
-	defer os.Remove(pidPath(dir))
+	defer func() {
+		if stillHolds(lock) {
+			control.Remove(dir)
+			_ = os.Remove(pidPath(dir))
+		}
+	}()
 	forgetClientSettings()
 	server, err := control.Listen(dir)
 	if err != nil {
@@ -82,10 +87,18 @@ func Run(ctx context.Context, a *app.App, dir string, log *slog.Logger) error {
 			return nil
 		case <-tick:
 		}
-		if _, err := os.Stat(lock.Path()); errors.Is(err, os.ErrNotExist) {
+		if !stillHolds(lock) {
 			return errors.New("the data directory has been removed")
 		}
 	}
+}
+
+// stillHolds reports false once the data directory has been removed, even if
+// a new one, with another key and another daemon, has taken its place.
+func stillHolds(lock *flock.Flock) bool {
+	held, err := lock.Stat()
+	there, other := os.Stat(lock.Path())
+	return !errors.Is(other, os.ErrNotExist) && (err != nil || other != nil || os.SameFile(held, there))
 }
 
 // forgetClientSettings keeps the shell that happened to start the daemon from

@@ -21,6 +21,10 @@ const (
 	remoteBackOff = 2 * time.Minute
 )
 
+// windDown bounds the wait for guards to stop, so that one that is stuck keeps
+// no other from starting. The source's lock keeps it apart from its successor.
+const windDown = 5 * time.Second
+
 // watcher is the part of the app that the supervisor drives.
 type watcher interface {
 	Reload() error
@@ -95,8 +99,13 @@ func (s *supervisor) stop(unwanted func(*guard) bool) {
 		}
 	}
 	s.mu.Unlock()
+	waiting, cancel := context.WithTimeout(context.Background(), windDown)
+	defer cancel()
 	for _, g := range stopping {
-		<-g.done
+		select {
+		case <-g.done:
+		case <-waiting.Done():
+		}
 	}
 }
 

@@ -43,5 +43,5 @@ func parseAge(text string) (time.Duration, bool) {
 		}
 	}
 	age, err := time.ParseDuration(text)
-	return days + age, err == nil && age >= 0
+	return days + age, err == nil && age >= 0 && days+age >= 0
 }
