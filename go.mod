@@ -24,6 +24,8 @@ require (
 	modernc.org/sqlite v1.63.0
 )
 
+require golang.org/x/tools v0.52.0 // indirect
+
 require (
 	filippo.io/edwards25519 v1.2.0 // indirect
 	filippo.io/hpke v0.4.0 // indirect
