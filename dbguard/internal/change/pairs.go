@@ -3,7 +3,6 @@ package change
 import (
 	"bytes"
 	"context"
-	"errors"
 	"slices"
 
 	"uhoh/dbguard/internal/rows"
@@ -85,7 +84,7 @@ func NewDiffer(before, after *state.Table) *Differ {
 	return d
 }
 
-// Each visits every row that differs. If a column is gone, that is every row.
+// Each visits every row that differs, in no particular order. If a column is gone, that is every row.
 func (d *Differ) Each(ctx context.Context, dir spill.Dir, visit func(Pair) error) error {
 	switch {
 	case d.after.Count() == 0:
@@ -95,55 +94,32 @@ func (d *Differ) Each(ctx context.Context, dir spill.Dir, visit func(Pair) error
 	case state.SameRows(d.before, d.after):
 		return nil
 	}
-	left, right := spill.NewSorter(dir), spill.NewSorter(dir)
-	defer left.Close()
-	defer right.Close()
-	if err := d.load(ctx, left, right); err != nil {
+	sameNames := slices.Equal(d.before.Names(), d.after.Names())
+	pair := func(before, after rows.Row) error {
+		p := Pair{Before: before, After: after}
+		if before != nil && after != nil && (sameNames && bytes.Equal(before, after) || !d.differs(&p)) {
+			return nil
+		}
+		return visit(p)
+	}
+	left, right := d.side(d.before, dir), d.side(d.after, dir)
+	defer left.rest.Close()
+	defer right.rest.Close()
+	left.other, left.pair = right, pair
+	right.other, right.pair = left, func(after, before rows.Row) error { return pair(before, after) }
+	left.byBytes, right.byBytes = sameNames && d.key == nil, sameNames && d.key == nil
+	if err := state.Unshared(ctx, d.before, d.after, left.add, right.add); err != nil {
 		return err
 	}
-	b, a := left.Sorted(), right.Sorted()
-	for (b.Valid || a.Valid) && errors.Join(b.Err(), a.Err(), ctx.Err()) == nil {
-		order := bytes.Compare(b.Key, a.Key)
-		var pair Pair
-		if b.Valid && (!a.Valid || order <= 0) {
-			pair.Before = b.Value
-		}
-		if a.Valid && (!b.Valid || order >= 0) {
-			pair.After = a.Value
-		}
-		if pair.Before == nil || pair.After == nil || d.differs(&pair) {
-			if err := visit(pair); err != nil {
-				return err
-			}
-		}
-		if pair.Before != nil {
-			b.Next()
-		}
-		if pair.After != nil {
-			a.Next()
-		}
-	}
-	return errors.Join(b.Err(), a.Err(), ctx.Err())
+	return finish(left, right, pair)
 }
 
-// load sorts the rows that may differ, each side by the shared key.
-func (d *Differ) load(ctx context.Context, left, right *spill.Sorter) error {
+func (d *Differ) side(t *state.Table, dir spill.Dir) *side {
 	names := d.key
 	if names == nil {
 		names = d.shared
 	}
-	adder := func(t *state.Table, into *spill.Sorter) func(rows.Row) error {
-		keyer := rows.NewKeyer(t.Positions(names), d.key == nil)
-		return func(r rows.Row) error { return into.Add(keyer.Key(r), r) }
-	}
-	addBefore, addAfter := adder(d.before, left), adder(d.after, right)
-	if slices.Equal(d.before.Names(), d.after.Names()) {
-		return state.Unshared(ctx, d.before, d.after, addBefore, addAfter)
-	}
-	if err := d.before.Each(ctx, addBefore); err != nil {
-		return err
-	}
-	return d.after.Each(ctx, addAfter)
+	return &side{keyer: rows.NewKeyer(t.Positions(names), d.key == nil), waiting: map[rows.Sum][2]int{}, rest: spill.NewSorter(dir)}
 }
 
 func (d *Differ) differs(p *Pair) bool {

@@ -33,7 +33,8 @@ func (p *Plan) mergeTable(ctx context.Context, t *table, detail change.TableDeta
 		t.whole = b // every row was lost and none has come since: there is nothing to match
 		return nil
 	}
-	m := &matcher{rowMerge: newRowMerge(p, t, b), changes: spill.NewSorter(p.Dir), present: spill.NewSorter(p.Dir)}
+	m := &matcher{rowMerge: newRowMerge(p, t, b), changes: spill.NewSorter(p.Dir), present: spill.NewSorter(p.Dir),
+		filter: spill.NewFilter(max(b.Count(), a.Count()))}
 	defer m.changes.Close()
 	defer m.present.Close()
 	key := change.SharedKey(b, a)
@@ -52,7 +53,9 @@ func (m *matcher) note(rank int, before, after rows.Row) error {
 		row = after
 	}
 	m.buffer = op{old: before, new: after}.pack(binary.BigEndian.AppendUint32(m.buffer[:0], uint32(rank)))
-	return m.changes.Add(m.keyer.Key(row), m.buffer)
+	key := m.keyer.Key(row)
+	m.filter.Add(key)
+	return m.changes.Add(key, m.buffer)
 }
 
 func noted(value []byte) (rank int, before, after rows.Row) {
@@ -77,14 +80,6 @@ func (m *matcher) gather(ctx context.Context, note func(step int, before, after 
 	}
 	if m.changes.Len() == 0 {
 		return nil
-	}
-	m.filter = spill.NewFilter(m.changes.Len())
-	c := m.changes.Sorted()
-	for ; c.Valid; c.Next() {
-		m.filter.Add(c.Key)
-	}
-	if c.Err() != nil {
-		return c.Err()
 	}
 	return m.scan(ctx, m.t.now, func(key []byte, ordinal int64, row rows.Row) error {
 		m.buffer = op{old: row, ordinal: ordinal}.pack(m.buffer[:0])

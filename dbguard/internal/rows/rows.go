@@ -61,9 +61,10 @@ func AppendValue(dst, value []byte) []byte {
 }
 
 // Split returns the cells of r, reusing buf. They share r's memory.
-func (r Row) Split(buf []Cell) []Cell {
-	buf = buf[:0]
-	for {
+func (r Row) Split(buf []Cell) []Cell { return r.splitFirst(buf, -1) }
+
+func (r Row) splitFirst(buf []Cell, n int) []Cell {
+	for buf = buf[:0]; len(buf) != n; {
 		i := bytes.IndexByte(r, '\t')
 		if i < 0 {
 			return append(buf, Cell(r))
@@ -71,6 +72,7 @@ func (r Row) Split(buf []Cell) []Cell {
 		buf = append(buf, Cell(r[:i]))
 		r = r[i+1:]
 	}
+	return buf
 }
 
 // Join appends the row made of cells to dst.

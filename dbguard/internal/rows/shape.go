@@ -1,6 +1,9 @@
 package rows
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // Absent is the cell of a column that a row has no value for. No engine sees it.
 var Absent = Cell(`\D`)
@@ -50,6 +53,7 @@ func (s *Shaper) Shape(r Row) Row {
 // Keyer derives the bytes by which rows are matched.
 type Keyer struct {
 	positions []int
+	needed    int // how many cells of a row that takes
 	whole     bool
 	cells     []Cell
 	key       []byte
@@ -57,11 +61,13 @@ type Keyer struct {
 
 // NewKeyer matches rows by the cells at positions. With whole set these are no
 // key but the row itself, and a hash stands in for them.
-func NewKeyer(positions []int, whole bool) *Keyer { return &Keyer{positions: positions, whole: whole} }
+func NewKeyer(positions []int, whole bool) *Keyer {
+	return &Keyer{positions: positions, needed: slices.Max(append([]int{0}, positions...)) + 1, whole: whole}
+}
 
 // Key is valid until the next call. Lengths come first, so numbers sort by value.
 func (k *Keyer) Key(r Row) []byte {
-	k.cells = r.Split(k.cells)
+	k.cells = r.splitFirst(k.cells, k.needed)
 	k.key = k.key[:0]
 	for _, p := range k.positions {
 		k.key = append(binary.AppendUvarint(k.key, uint64(len(k.cells[p]))), k.cells[p]...)
