@@ -22,9 +22,8 @@ require (
 	lukechampine.com/blake3 v1.5.2
 	modernc.org/libc v1.80.1
 	modernc.org/sqlite v1.63.0
+	pgregory.net/rapid v1.3.0
 )
-
-require golang.org/x/tools v0.52.0 // indirect
 
 require (
 	filippo.io/edwards25519 v1.2.0 // indirect
@@ -39,7 +38,7 @@ require (
 	github.com/spf13/pflag v1.0.9 // indirect
 	golang.org/x/crypto v0.55.0 // indirect
 	golang.org/x/sync v0.24.0 // indirect
+	golang.org/x/tools v0.52.0 // indirect
 	modernc.org/mathutil v1.7.1 // indirect
 	modernc.org/memory v1.12.1 // indirect
-	pgregory.net/rapid v1.3.0
 )

@@ -114,7 +114,7 @@ func (l *Ledger) migrate(path string) error {
 func (l *Ledger) transact(work func(*sql.Tx) error) error {
 	tx, err := l.db.Begin()
 	if err == nil {
-		defer tx.Rollback() //nolint:errcheck // harmless after Commit
+		defer tx.Rollback()
 		if err = work(tx); err == nil {
 			err = tx.Commit()
 		}

@@ -60,7 +60,7 @@ func (s *Store) updateIndex(forget []string, damaged []recovery.Ref, add []*pack
 	if err != nil {
 		return err
 	}
-	defer tx.Rollback() //nolint:errcheck // harmless after Commit
+	defer tx.Rollback()
 	for _, name := range forget {
 		if _, err := tx.Exec(`DELETE FROM packs WHERE name = ?`, name); err != nil {
 			return err

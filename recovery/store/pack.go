@@ -113,7 +113,7 @@ func (w *packWriter) finish() error {
 
 // firstError keeps one line of a joined error: a full disk fails every step alike.
 func firstError(err error) error {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // only a join made here is taken apart
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		return joined.Unwrap()[0]
 	}
 	return err

@@ -124,7 +124,8 @@ func (a *App) findEvent(ctx context.Context, id string, db *database, loss bool)
 		}
 		return e, err
 	}
-	dbs, filter, err := []*database{db}, ledger.Filter{}, error(nil)
+	var err error
+	dbs, filter := []*database{db}, ledger.Filter{}
 	if db != nil {
 		filter.Source = db.ID
 	} else if dbs, err = a.named(""); err != nil {

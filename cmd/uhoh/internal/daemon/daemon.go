@@ -35,6 +35,7 @@ func lockOf(dir string) *flock.Flock {
 func pidPath(dir string) string { return filepath.Join(dir, "daemon.pid") }
 
 // Run is the daemon of the data directory dir, until ctx ends or it is told to stop.
+// It closes a before it lets go of its lock, so the directory is at rest once Stop returns.
 func Run(ctx context.Context, a *app.App, dir string, log *slog.Logger) error {
 	lock := lockOf(dir)
 	// A command that only asks whether we run holds the lock for an instant.
@@ -44,6 +45,7 @@ func Run(ctx context.Context, a *app.App, dir string, log *slog.Logger) error {
 		return recovery.WithHint(ErrRunning, "`uhoh stop` ends it")
 	}
 	defer lock.Close()
+	defer a.Close()
 	if err := os.WriteFile(pidPath(dir), []byte(strconv.Itoa(os.Getpid())+"\n"), 0o600); err != nil {
 		return err
 	}

@@ -64,22 +64,26 @@ func Stop(ctx context.Context, dir string) error {
 	if !running(dir) {
 		return control.ErrNotRunning
 	}
-	_, _ = control.Call(ctx, dir, control.Stop) // it may go before it answers
-	if ended(ctx, dir) {
+	patience := stopPatience
+	// Any other error is fine: it may go before it answers.
+	if _, err := control.Call(ctx, dir, control.Stop); errors.Is(err, os.ErrDeadlineExceeded) {
+		patience = time.Second
+	}
+	if ended(ctx, dir, patience) {
 		return nil
 	}
 	// The lock is still held, so the file names a live daemon. All that it has acknowledged is on disk.
 	text, _ := os.ReadFile(pidPath(dir))
 	if pid, _ := strconv.Atoi(strings.TrimSpace(string(text))); pid > 0 && ctx.Err() == nil {
-		if process, err := os.FindProcess(pid); err == nil && process.Kill() == nil && ended(ctx, dir) {
+		if process, err := os.FindProcess(pid); err == nil && process.Kill() == nil && ended(ctx, dir, stopPatience) {
 			return nil
 		}
 	}
 	return errors.New("the daemon did not stop")
 }
 
-func ended(ctx context.Context, dir string) bool {
-	for deadline := time.Now().Add(stopPatience); running(dir); {
+func ended(ctx context.Context, dir string, patience time.Duration) bool {
+	for deadline := time.Now().Add(patience); running(dir); {
 		if time.Now().After(deadline) || !pause(ctx, 10*time.Millisecond) {
 			return false
 		}
