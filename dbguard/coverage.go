@@ -88,7 +88,7 @@ func cover(s *state.State) Coverage {
 		switch {
 		case o.Layout != nil || o.Preset:
 		case o.Unprotected != "":
-			c.Unprotected = append(c.Unprotected, Unprotected{o.ID.String(), o.Unprotected})
+			c.Unprotected = append(c.Unprotected, Unprotected{o.String(), o.Unprotected})
 		case o.Of == (schemas.ID{}) || o.Kind == schemas.KindIndex || o.Kind == schemas.KindTrigger:
 			counts[o.Kind]++
 		}

@@ -11,15 +11,19 @@ type Catalog struct {
 	byID    map[ID]*Object
 	parts   map[ID][]*Object
 	tables  map[ID]*Table
+	ordered []*Table
+	// children lists tables by their Layout.Parent.
+	children map[ID][]ID
 }
 
 // NewCatalog indexes objects, which must not change afterwards.
 func NewCatalog(objects []*Object) *Catalog {
 	c := &Catalog{
-		objects: slices.Clone(objects),
-		byID:    make(map[ID]*Object, len(objects)),
-		parts:   map[ID][]*Object{},
-		tables:  map[ID]*Table{},
+		objects:  slices.Clone(objects),
+		byID:     make(map[ID]*Object, len(objects)),
+		parts:    map[ID][]*Object{},
+		tables:   map[ID]*Table{},
+		children: map[ID][]ID{},
 	}
 	slices.SortFunc(c.objects, func(a, b *Object) int { return a.Compare(b.ID) })
 	for _, o := range c.objects {
@@ -31,6 +35,8 @@ func NewCatalog(objects []*Object) *Catalog {
 	for _, o := range c.objects {
 		if o.Layout != nil {
 			c.tables[o.ID] = c.describe(o)
+			c.ordered = append(c.ordered, c.tables[o.ID])
+			c.children[o.Layout.Parent] = append(c.children[o.Layout.Parent], o.ID)
 		}
 	}
 	return c
@@ -78,25 +84,17 @@ func (c *Catalog) Table(id ID) *Table {
 
 // Tables returns every table, ordered by name.
 func (c *Catalog) Tables() []*Table {
-	var tables []*Table
-	for _, o := range c.Objects() {
-		if t := c.tables[o.ID]; t != nil {
-			tables = append(tables, t)
-		}
+	if c == nil {
+		return nil
 	}
-	return tables
+	return slices.Clone(c.ordered)
 }
 
 // Family returns id and the tables below it, such as its partitions.
 func (c *Catalog) Family(id ID) []ID {
 	family := []ID{id}
-	tables := c.Tables()
-	for i := 0; i < len(family); i++ {
-		for _, t := range tables {
-			if t.Layout.Parent == family[i] && !slices.Contains(family, t.ID) {
-				family = append(family, t.ID)
-			}
-		}
+	for i := 0; i < len(family) && c.Table(id) != nil; i++ {
+		family = append(family, c.children[family[i]]...)
 	}
 	return family
 }

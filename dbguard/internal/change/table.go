@@ -67,7 +67,7 @@ func (c *tableChange) interpret(thresholds Thresholds) {
 	case c.updated == 0:
 	case noneSpared && (c.restarted || c.deleted > c.updated):
 		c.Reuse = AllReused
-	case c.restarted && c.deleted+c.inserted > 0,
+	case c.restarted && c.deleted+c.inserted > 0, noneSpared && c.deleted > 0,
 		c.before.Layout.ReusesKeys && thresholds.massDelete(c.deleted, c.before.Count()):
 		c.Reuse = SomeReused
 	}

@@ -105,7 +105,7 @@ func (p *Plan) conflict(id schemas.ID, stake recovery.Stake, format string, args
 func (p *Plan) rowConflict(t *table, row rows.Row, stake recovery.Stake, format string, args ...any) bool {
 	outcome := p.Request.OnConflict.Resolve(stake)
 	p.Preview.AddConflict(outcome, func() recovery.Conflict {
-		return recovery.Conflict{Object: t.ID.String(), Row: p.identify(t, row), Reason: fmt.Sprintf(format, args...)}
+		return recovery.Conflict{Object: t.String(), Row: p.identify(t, row), Reason: fmt.Sprintf(format, args...)}
 	})
 	return outcome == recovery.Overwritten
 }

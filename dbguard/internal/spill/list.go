@@ -88,12 +88,15 @@ func (l *List) Cursor() *Cursor {
 	}
 	r := bufio.NewReaderSize(source, min(64<<10, int(l.size)+len(l.tail)))
 	var record []byte
+	left := l.count
 	return &Cursor{next: func() (key, value []byte, err error) {
-		keyLen, err := binary.ReadUvarint(r)
-		if err != nil {
-			return nil, nil, err
+		if left--; left < 0 {
+			return nil, nil, io.EOF
 		}
-		valueLen, err := binary.ReadUvarint(r)
+		var keyLen, valueLen uint64
+		if keyLen, err = binary.ReadUvarint(r); err == nil {
+			valueLen, err = binary.ReadUvarint(r)
+		}
 		if err == nil {
 			record = slices.Grow(record[:0], int(keyLen+valueLen))[:keyLen+valueLen]
 			_, err = io.ReadFull(r, record)

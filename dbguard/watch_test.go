@@ -1,0 +1,39 @@
+package dbguard
+
+import (
+	"testing"
+	"time"
+)
+
+func TestBudget(t *testing.T) {
+	start := time.Unix(0, 0)
+	b, now := budget{credit: burst, at: start}, start
+	look := func(cost time.Duration) time.Duration {
+		now = now.Add(cost)
+		rest := b.spend(cost, now)
+		now = now.Add(max(rest, localPoll))
+		return rest
+	}
+	if rest := look(time.Second); rest != 0 {
+		t.Errorf("a lone change is followed by %s of rest", rest)
+	}
+	for range 1000 {
+		look(time.Second)
+	}
+	if share := 1001 / now.Sub(start).Seconds(); share < 0.09 || share > 0.101 {
+		t.Errorf("looks took %.3f of the time", share)
+	}
+	if rest := look(time.Hour); rest != longestRest {
+		t.Errorf("a very long look is followed by %s of rest", rest)
+	}
+}
+
+func TestOnlyADatabaseImageMakesAPortLocal(t *testing.T) {
+	const listing = "postgres:18\t0.0.0.0:5433->5432/tcp, [::]:5433->5432/tcp\n" +
+		"cloud-sql-proxy\t127.0.0.1:5434->5432/tcp\nmysql/mysql-router\t0.0.0.0:6446->6446/tcp\nalpine/socat\t0.0.0.0:3306->3306/tcp\n"
+	for port, want := range map[int]bool{5433: true, 5432: false, 433: false, 5434: false, 6446: false, 3306: false} {
+		if publishes(listing, port) != want {
+			t.Errorf("port %d: want %t", port, want)
+		}
+	}
+}
