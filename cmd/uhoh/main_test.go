@@ -1,6 +1,7 @@
 package main
 
 import (
+	"flag"
 	"os"
 	"testing"
 
@@ -19,6 +20,10 @@ func TestMain(m *testing.M) {
 	}
 	var err error
 	if program, err = os.Executable(); err != nil {
+		panic(err)
+	}
+	// These tests mostly wait, so more can run at once than there are cores. -parallel still overrides this.
+	if err := flag.Set("test.parallel", "6"); err != nil {
 		panic(err)
 	}
 	testenv.Main(m)
