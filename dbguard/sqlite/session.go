@@ -72,7 +72,7 @@ func (s *session) begin() (err error) {
 	}
 	// While SQLite waits it keeps new readers out, so each wait is short. EXCLUSIVE
 	// meets a reader now, where IMMEDIATE would meet it at the commit.
-	if err := s.conn.Exec("PRAGMA busy_timeout = 30", "PRAGMA cache_size = -32768", "PRAGMA synchronous = FULL", "BEGIN EXCLUSIVE"); err != nil {
+	if err := s.conn.Exec("PRAGMA busy_timeout = 30", "PRAGMA cache_size = -8192", "PRAGMA synchronous = FULL", "BEGIN EXCLUSIVE"); err != nil {
 		return err
 	}
 	mode, err := s.conn.Text("PRAGMA main.journal_mode")

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"uhoh/dbguard/internal/engine"
+	"uhoh/dbguard/internal/rows"
 	"uhoh/dbguard/sqlite/internal/ddl"
 	"uhoh/schemas"
 )
@@ -70,27 +71,42 @@ func (w *writer) removeRows(d destination, work engine.TableWork) {
 		switch {
 		case set.Count == 0:
 		case work.Key != nil:
-			w.removeByKey(d, work.Key, w.stage(set))
+			w.removeByKey(d, work.Key, set)
 		case d.withoutRowid: // so no two rows are alike
 			w.run("DELETE FROM %[1]s WHERE %[2]s IN (SELECT %[2]s FROM %[3]s)", d.name, signature(set.Columns), w.stage(set))
 		case d.rowid == "":
 			w.fail(errors.New("its rows cannot be told apart: it has no key, and its columns hide the rowid"))
 		default:
-			w.removeCopies(d, set.Columns, w.stage(set))
+			w.removeCopies(d, set)
 		}
 	}
 }
 
-func (w *writer) removeByKey(d destination, key []string, stage string) {
+// rowsPerDelete bounds memory: SQLite lists all the rows of a DELETE before it removes any.
+const rowsPerDelete = 250_000
+
+// deleteInTurns runs a DELETE that ends in an open subquery, once for each range of its numbered rows.
+func (w *writer) deleteInTurns(statement, number string, count int64) {
+	for done := int64(0); done < count; done += rowsPerDelete {
+		w.run("%s WHERE %s BETWEEN %d AND %d)", statement, number, done+1, done+rowsPerDelete)
+	}
+}
+
+func (w *writer) removeByKey(d destination, key []string, set engine.Rows) {
+	shaper := rows.NewShaper(set.Columns, key)
+	stage, number := w.stageNumbered(engine.Rows{Columns: key, Count: set.Count, Each: func(visit func(rows.Row) error) error {
+		return set.Each(func(row rows.Row) error { return visit(shaper.Shape(row)) })
+	}})
 	exact := make([]string, len(key))
 	for i, name := range key {
 		exact[i] = ddl.Quote(name) + " COLLATE BINARY" // a key may be stricter than its column
 	}
-	w.run("DELETE FROM %s WHERE (%s) IN (SELECT %s FROM %s)", d.name, strings.Join(exact, ", "), ddl.List(key), stage)
+	w.deleteInTurns(fmt.Sprintf("DELETE FROM %s WHERE (%s) IN (SELECT %s FROM %s", d.name, strings.Join(exact, ", "), ddl.List(key), stage), number, set.Count)
 }
 
 // removeCopies deletes one equal row for each staged one: the very row if its rowid is staged, or else the newest.
-func (w *writer) removeCopies(d destination, columns []string, stage string) {
+func (w *writer) removeCopies(d destination, set engine.Rows) {
+	columns, stage := set.Columns, w.stage(set)
 	preferred := "NULL"
 	if slices.Contains(columns, d.incidental) {
 		preferred = fmt.Sprintf("%[1]s IN (SELECT %[1]s FROM %[2]s)", ddl.Quote(d.incidental), stage)
@@ -103,10 +119,12 @@ func (w *writer) removeCopies(d destination, columns []string, stage string) {
 	}
 	gone := w.temporary("(content PRIMARY KEY, copies) WITHOUT ROWID")
 	w.run("INSERT INTO %s SELECT %s, count(*) FROM %s GROUP BY 1", gone, content, stage)
-	w.run(`DELETE FROM %[1]s WHERE %[2]s IN (SELECT id FROM (
+	chosen := w.temporary("(number INTEGER PRIMARY KEY, id)")
+	w.run(`INSERT INTO %[7]s (id) SELECT id FROM (
   SELECT id, copies, row_number() OVER (PARTITION BY content ORDER BY preferred DESC, id DESC) AS copy
   FROM (SELECT %[2]s AS id, %[3]s AS content, %[4]s AS preferred FROM %[1]s WHERE %[6]s) CROSS JOIN %[5]s USING (content)
-) WHERE copy <= copies)`, d.name, d.rowid, content, preferred, gone, likely)
+) WHERE copy <= copies`, d.name, d.rowid, content, preferred, gone, likely, chosen)
+	w.deleteInTurns(fmt.Sprintf("DELETE FROM %s WHERE %s IN (SELECT id FROM %s", d.name, d.rowid, chosen), "number", set.Count)
 }
 
 // signature is an SQL expression that is equal for two rows only if their
