@@ -23,6 +23,7 @@ type database struct {
 	config  *pgx.ConnConfig
 	idle    idleConn
 	known   definitions
+	missing bool // at the last poll
 }
 
 // Open prepares to reach the database at conn, a libpq connection string.
@@ -58,6 +59,9 @@ const evictedSQL = `EXISTS (SELECT FROM pg_locks WHERE locktype = 'object' AND c
 const missingVersion = "missing"
 
 func (d *database) Version(ctx context.Context) (string, error) {
+	if d.missing && d.stillMissing(ctx) {
+		return missingVersion, nil
+	}
 	var version string
 	err := d.with(ctx, func(c *conn) error {
 		var evicted bool
@@ -65,10 +69,21 @@ func (d *database) Version(ctx context.Context) (string, error) {
 		c.spent = c.spent || evicted
 		return err
 	})
-	if isMissing(err) {
+	if d.missing = isMissing(err); d.missing {
 		return missingVersion, nil
 	}
 	return version, tidy(err)
+}
+
+// stillMissing asks from another database, since each try of the missing one is an error in the server's log.
+func (d *database) stillMissing(ctx context.Context) (missing bool) {
+	c, err := d.connectElsewhere(ctx)
+	if err != nil {
+		return false
+	}
+	defer c.close()
+	err = c.QueryRow(ctx, "SELECT NOT EXISTS (SELECT FROM pg_database WHERE datname = $1::name)", d.config.Database).Scan(&missing)
+	return err == nil && missing
 }
 
 func (d *database) Direct(ctx context.Context) (bool, error) {

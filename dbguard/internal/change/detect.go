@@ -97,6 +97,7 @@ func (d Detector) Compare(ctx context.Context, before, after *state.State, whole
 	splitCounters(before, after, tables, loss, rest)
 	if after.Missing && !before.Missing {
 		loss.raise(recovery.DropDatabase, recovery.Critical)
+		loss.note("the database is gone")
 	}
 
 	var changes []recovery.Change

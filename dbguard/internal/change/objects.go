@@ -81,7 +81,7 @@ func successors(changes []schemas.Change, after *schemas.Catalog, tables []*tabl
 }
 
 // Outermost leaves out the parts of objects that are themselves made or
-// dropped, which go without saying, and puts tables first.
+// dropped, which go without saying, and puts tables and columns first.
 func Outermost(changes []schemas.Change) []schemas.Change {
 	whole := map[schemas.ID]bool{}
 	for _, c := range changes {
@@ -91,9 +91,8 @@ func Outermost(changes []schemas.Change) []schemas.Change {
 		o := cmp.Or(c.After, c.Before)
 		return whole[o.Of] || o.Column != nil && o.Column.Incidental
 	})
-	slices.SortStableFunc(changes, func(a, b schemas.Change) int {
-		return int(one(b.Kind == schemas.KindTable) - one(a.Kind == schemas.KindTable))
-	})
+	weight := map[schemas.Kind]int{schemas.KindTable: 2, schemas.KindColumn: 1}
+	slices.SortStableFunc(changes, func(a, b schemas.Change) int { return weight[b.Kind] - weight[a.Kind] })
 	return changes
 }
 

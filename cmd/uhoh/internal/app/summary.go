@@ -64,7 +64,9 @@ func summarize(d recovery.Description) string {
 		}
 	}
 	for _, o := range objects {
-		definitions = append(definitions, strings.TrimSpace(Past[o.Action]+" "+o.Kind+" "+o.Name))
+		if d.Type != recovery.DropDatabase || o.Kind == "table" {
+			definitions = append(definitions, strings.TrimSpace(Past[o.Action]+" "+o.Kind+" "+o.Name))
+		}
 	}
 	parts := slices.Concat(abridge(rows, "more table"), abridge(definitions, "more object"))
 	if d.Type == recovery.DropColumn {
