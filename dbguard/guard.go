@@ -66,7 +66,7 @@ func (g *Guard) token(version string) string {
 	if version == "" {
 		return ""
 	}
-	return fmt.Sprintf("%x", rows.Hash(fmt.Append(nil, version, g.config.Tables, g.config.Exclude, g.config.MaxTableBytes)).Append(nil))
+	return string(rows.Hash(fmt.Append(nil, version, g.config.Tables, g.config.Exclude, g.config.MaxTableBytes)).Text())
 }
 
 // source implements [recovery.Source].

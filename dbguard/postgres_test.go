@@ -60,7 +60,7 @@ func TestPostgresDamage(t *testing.T) {
 		"ALTER TABLE accounts ALTER id DROP IDENTITY, ALTER email DROP DEFAULT, ALTER number DROP NOT NULL; DROP SEQUENCE accounts_number_seq, countdown CASCADE",
 		"ALTER TYPE mood RENAME VALUE 'happy' TO 'glad'",
 		"DELETE FROM accounts WHERE id < 30; UPDATE events SET note = 'x'; UPDATE animals SET legs = 0; DELETE FROM trail",
-		"UPDATE accounts SET id = DEFAULT WHERE id > 50; UPDATE events SET day = day + 4000 WHERE id % 3 = 1; DELETE FROM trail",
+		"SELECT nextval('accounts_id_seq'); UPDATE accounts SET id = DEFAULT WHERE id > 50; UPDATE events SET day = day + 4000 WHERE id % 3 = 1; DELETE FROM trail",
 		`REVOKE ALL ON accounts FROM uhoh_reader; ALTER TABLE accounts OWNER TO postgres, DISABLE ROW LEVEL SECURITY, DISABLE TRIGGER late, RESET (fillfactor);
 			DROP POLICY mine ON accounts; COMMENT ON SCHEMA "Odd Schema" IS NULL; DROP RULE echo ON animals; DROP INDEX events_note_idx;
 			CREATE OR REPLACE FUNCTION is_even(int) RETURNS bool LANGUAGE sql IMMUTABLE AS 'SELECT true'; DROP AGGREGATE tally(*) CASCADE;

@@ -86,12 +86,13 @@ func (s *subject) takeBackAccident(w *world) {
 
 // recoverAroundLaterWork adds a row to some table, reverses the events, and
 // expects the old dump with that row alone on top. A recovery may instead refuse
-// with a conflict, if the accident had two parts or changed definitions.
+// with a conflict, if the accident had two parts, changed definitions, or may have been an update.
 func (s *subject) recoverAroundLaterWork(events []recovery.Event, w *world, intact string) {
 	table := pick(w, w.tables)
 	later := fmt.Sprintf(" %s WHERE id = 5000", table.name)
 	_, refusal := s.db.Try(fmt.Sprintf("INSERT INTO %s (id, k) VALUES (5000, 0)", table.name))
-	mayConflict := len(events) > 1 || len(events[0].Objects) > 0
+	mayConflict := len(events) > 1 || len(events[0].Objects) > 0 || events[0].Loss &&
+		slices.ContainsFunc(events[0].Tables, func(t recovery.TableCount) bool { return t.Inserted > 0 })
 	for todo, stuck := slices.Clone(events), 0; len(todo) > 0; {
 		before := s.dump()
 		result, err := s.TryApply(s.Reversal(todo[0]))

@@ -128,7 +128,7 @@ func TestSQLiteReusesRowids(t *testing.T) {
 func TestSeedsTakeMostOfTheOldKeys(t *testing.T) {
 	each(t, testenv.Flavors, `CREATE TABLE t (id int PRIMARY KEY, name varchar(20)); INSERT INTO t SELECT value, 'real ' || value FROM {1..10}`, func(s *subject) {
 		loss := s.lose("DELETE FROM t; INSERT INTO t SELECT value, 'new ' || value FROM {1..7}")
-		s.expectEvent(loss, recovery.MassDelete, "t +0 ~0 -10")
+		s.expectEvent(loss, recovery.Truncate, "t +0 ~0 -10")
 		if preview := s.Conflicts(s.Reversal(loss)); preview.Blocking != 7 {
 			s.t.Fatalf("got %+v, want a conflict for each new row", preview.Conflicts)
 		}

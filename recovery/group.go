@@ -45,6 +45,7 @@ func (h Head) GroupsDue(now time.Time) bool {
 
 // closeGroups turns the open groups into events.
 func (c *Commit) closeGroups() {
+	slices.SortStableFunc(c.Head.Groups, func(a, b Group) int { return a.Event.After.Time.Compare(b.Event.After.Time) })
 	for _, g := range c.Head.Groups {
 		g.Event.Time = g.Event.After.Time
 		c.Events = append(c.Events, g.Event)

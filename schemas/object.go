@@ -112,6 +112,7 @@ type Object struct {
 	// it can be named, and so that nothing it needs is dropped from under it.
 	Unprotected string `json:"unprotected,omitempty"`
 
+	Labels    []string   `json:"labels,omitempty"`    // on an enumerated type
 	Layout    *Layout    `json:"layout,omitempty"`    // on a table
 	Column    *Column    `json:"column,omitempty"`    // on a column
 	Key       *Key       `json:"key,omitempty"`       // on a unique index or constraint

@@ -37,8 +37,8 @@ var (
 	// vanishedCodes say that an object went or changed after it was listed.
 	vanishedCodes = []uint16{codeUnknownDatabase, 1146, 1305, 1347, 1360, 1412, 1539, 1615, 1684}
 	busyCodes     = []uint16{codeLockTimeout, codeDeadlock, codeQueryTimeout}
-	// constraintCodes are refusals by a key, a check, NOT NULL or the partitioning.
-	constraintCodes = []uint16{1022, 1048, 1062, 1138, 1169, 1364, 1451, 1452, 1526, 1586, 3819, 4025}
+	// constraintCodes are refusals by a key, a check, NOT NULL, a type or the partitioning.
+	constraintCodes = []uint16{1022, 1048, 1062, 1138, 1169, 1264, 1265, 1292, 1364, 1366, 1406, 1451, 1452, 1526, 1586, 3819, 4025}
 	// disconnectCodes are the last words of a server that ends a connection.
 	disconnectCodes = []uint16{1053, 1927, 4031}
 	// namingCodes quote nothing but names of objects, logins and privileges.

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"uhoh/dbguard/internal/rows"
+	"uhoh/dbguard/internal/sqltype"
 	"uhoh/schemas"
 )
 
@@ -154,4 +155,11 @@ func (d *database) Display(field schemas.Field, cell rows.Cell) string {
 		return "0x" + hex.EncodeToString(value)
 	}
 	return string(value)
+}
+
+func (*database) Holds(field schemas.Field, cell rows.Cell) sqltype.Fit {
+	if value := cell.Value(); utf8.Valid(value) {
+		return sqltype.Holds(field.Type, string(value))
+	}
+	return sqltype.Unknown
 }

@@ -14,6 +14,7 @@ import (
 
 	"uhoh/dbguard/internal/engine"
 	"uhoh/dbguard/internal/rows"
+	"uhoh/dbguard/internal/sqltype"
 	"uhoh/recovery"
 	"uhoh/schemas"
 )
@@ -119,6 +120,10 @@ func (d *database) Create(ctx context.Context, like *schemas.Catalog) error {
 }
 
 func (*database) Display(_ schemas.Field, cell rows.Cell) string { return string(cell.Value()) }
+
+func (*database) Holds(field schemas.Field, cell rows.Cell) sqltype.Fit {
+	return sqltype.Holds(field.Type, string(cell.Value()))
+}
 
 func quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 

@@ -75,7 +75,7 @@ func (d *database) lock(ctx context.Context, c *conn, locks engine.Locks) error 
 	for deadline := time.Now().Add(d.options.LockTimeout); ; time.Sleep(lockWait / 4) {
 		err := c.run(ctx, begin)
 		if !isLockWait(err) || ctx.Err() != nil {
-			return tidy(err)
+			return adviseOwner(err)
 		}
 		if err := c.run(ctx, "ROLLBACK"); err != nil {
 			return tidy(err)
@@ -84,6 +84,13 @@ func (d *database) lock(ctx context.Context, c *conn, locks engine.Locks) error 
 			return d.blocked(ctx, errLocked, slices.Concat(altered, locks.Write, locks.Read))
 		}
 	}
+}
+
+func adviseOwner(err error) error {
+	if code(err) != "42501" {
+		return tidy(err)
+	}
+	return recovery.WithHint(tidy(err), "recover as the tables' owner: add --into with that login's connection string for the same database, or use --export")
 }
 
 // heartbeat keeps the transaction alive while the guard plans, and no longer than the process runs.
@@ -135,9 +142,9 @@ func (s *session) Apply(ctx context.Context, work *engine.Work) error {
 		err := s.use(func() error { return s.run(ctx, step) })
 		if c := code(err); strings.HasPrefix(c, "23") || strings.HasPrefix(c, "22") || c == "2BP01" || c == "42P07" || c == "42710" {
 			return recovery.WithHint(recovery.Errorf(recovery.ErrConflict, "later work is in the way: %w", tidy(err)),
-				"narrow the recovery with --table or --where, or recover --into another database")
+				"leave out the rows concerned with --where, recover --into another database, or take back all since with `uhoh db restore`")
 		} else if c == "42501" {
-			return recovery.WithHint(tidy(err), "recover as the tables' owner: run `uhoh db add` with that login and the same --name, or use --export")
+			return adviseOwner(err)
 		} else if err != nil {
 			return s.explain(ctx, err)
 		}

@@ -11,11 +11,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 
 	"uhoh/dbguard/internal/engine"
 	"uhoh/dbguard/internal/rows"
+	"uhoh/dbguard/internal/sqltype"
 	"uhoh/dbguard/sqlite/internal/capi"
 	"uhoh/dbguard/sqlite/internal/cell"
+	"uhoh/dbguard/sqlite/internal/ddl"
 	"uhoh/dbguard/sqlite/internal/livefile"
 	"uhoh/schemas"
 )
@@ -101,6 +105,24 @@ func (*database) Display(_ schemas.Field, c rows.Cell) string {
 		return string(c)
 	}
 	return value.String()
+}
+
+// Holds goes by affinity: a numeric column turns text that looks like a number
+// into one, and a text column prints a real with 15 digits.
+func (*database) Holds(field schemas.Field, c rows.Cell) sqltype.Fit {
+	value, err := cell.Decode(c)
+	switch {
+	case err != nil:
+		return sqltype.Unknown
+	case field.Type == ddl.Text && value.Class == cell.Real:
+		return sqltype.Is(len(strings.Trim(value.String(), "-0.")) <= 15)
+	case field.Type == ddl.Real && value.Class == cell.Integer:
+		return sqltype.Is(len(value.String()) <= 15)
+	case field.Type == ddl.Text || field.Type == ddl.Blob || value.Class != cell.Text:
+		return sqltype.Yes
+	}
+	n, err := strconv.ParseFloat(strings.TrimSpace(value.String()), 64)
+	return sqltype.Is(err != nil || strconv.FormatFloat(n, 'f', -1, 64) == value.String())
 }
 
 func (*database) Direct(context.Context) (bool, error) { return true, nil }

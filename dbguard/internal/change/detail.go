@@ -36,23 +36,15 @@ type TableDetail struct {
 	After  schemas.ID `json:"after"`
 	// OldNames maps each renamed column to its name before.
 	OldNames map[string]string `json:"old_names,omitempty"`
-	Reuse    Reuse             `json:"reuse,omitempty"`
+	Reuse    Reuse             `json:"reuse,omitzero"`
 	// Replaced says that the rows which arrived are the rows which left, changed:
 	// an update of the key, or of a table without one. They belong to the loss.
 	Replaced bool `json:"replaced,omitempty"`
+	// Doubtful says that they may as well be new rows, so removing them is a conflict.
+	Doubtful bool `json:"doubtful,omitempty"`
 	// Derived says that the table is an index, whose difference is not split.
 	Derived bool `json:"derived,omitempty"`
 }
-
-// Reuse says whether rows that arrived have taken the keys of rows that were lost.
-type Reuse string
-
-// The degrees of reuse.
-const (
-	NoneReused Reuse = ""
-	SomeReused Reuse = "some" // the rows in which most values differ
-	AllReused  Reuse = "all"
-)
 
 // Sides returns the table in both states, under the column names from before.
 func (t TableDetail) Sides(before, after *state.State) (*state.Table, *state.Table) {

@@ -130,14 +130,13 @@ func (d Detector) compareTables(ctx context.Context, before, after *state.State)
 			return nil, err
 		}
 		c.noteRestart(before, after)
-		c.interpret(d.Thresholds)
 	}
-	if err := d.findMoves(ctx, before.Catalog, tables); err != nil {
+	if err := d.findReplacements(ctx, before, tables); err != nil {
 		return nil, err
 	}
 	for _, c := range tables {
-		if c.bare && c.followsRekeyedParent(tables) {
-			c.Replaced = true
+		if err := d.findReuse(ctx, c); err != nil {
+			return nil, err
 		}
 	}
 	return tables, nil

@@ -47,11 +47,11 @@ func obscured(before, after *schemas.Catalog, c schemas.Change) bool {
 }
 
 // successors returns the new objects that stand in for lost ones: whatever was
-// renamed, with all that hangs on it, and a primary key that follows another.
+// renamed or retyped, with all that hangs on it, and a primary key that follows another.
 func successors(changes []schemas.Change, after *schemas.Catalog, tables []*tableChange) map[schemas.ID]bool {
 	var todo []schemas.ID
 	for _, t := range tables {
-		if t.Before != t.After {
+		if t.Before != t.After || t.before == nil && t.Replaced {
 			todo = append(todo, t.After)
 		}
 		for name := range t.OldNames {
@@ -59,6 +59,9 @@ func successors(changes []schemas.Change, after *schemas.Catalog, tables []*tabl
 		}
 	}
 	for _, old := range changes {
+		if old.Before != nil && old.After != nil && old.Before.Column != nil && old.Before.Column.Type != old.After.Column.Type {
+			todo = append(todo, old.ID)
+		}
 		if old.After != nil || old.Before.Key == nil || !old.Before.Key.Primary {
 			continue
 		}

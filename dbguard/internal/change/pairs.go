@@ -49,6 +49,8 @@ type Pair struct {
 	Unlinked bool
 	// LostValue says that the row had a value in a column that is gone.
 	LostValue bool
+	// written stands for the new values of the changed columns.
+	written rows.Sum
 }
 
 // Differ compares the rows of a table in two states.
@@ -128,6 +130,7 @@ func (d *Differ) differs(p *Pair) bool {
 	for i, position := range d.inBefore {
 		if after := d.afterCells[d.inAfter[i]]; !after.Equal(d.beforeCells[position]) {
 			p.Changed++
+			p.written.Add(rows.Hash(after))
 			if d.links[i] && after.IsNull() {
 				unlinked++
 			}
@@ -136,12 +139,4 @@ func (d *Differ) differs(p *Pair) bool {
 	p.Unlinked = unlinked > 0 && unlinked == p.Changed
 	p.LostValue = slices.ContainsFunc(d.dropped, func(i int) bool { return !d.beforeCells[i].IsNull() })
 	return p.Changed > 0 || len(d.dropped) > 0
-}
-
-// isNewRow reports whether an apparent update is really a new row under an old key.
-func (d *Differ) isNewRow(p Pair, reuse Reuse) bool {
-	if p.Changed == 0 || p.Unlinked {
-		return false
-	}
-	return reuse == AllReused || reuse == SomeReused && 2*p.Changed >= len(d.shared)-len(d.key)
 }

@@ -26,7 +26,9 @@ func matchTables(before, after *state.State) []TableDetail {
 		matches = append(matches, match)
 	}
 	for _, a := range arrived {
-		matches = append(matches, TableDetail{Before: a.ID, After: a.ID})
+		// A table that was renamed aside, to make room for another under its name, goes with the loss.
+		aside := slices.ContainsFunc(before.Tables(), func(b *state.Table) bool { return b.Saved.Identity != "" && renamed(b, a) })
+		matches = append(matches, TableDetail{Before: a.ID, After: a.ID, Replaced: aside})
 	}
 	return matches
 }
@@ -38,7 +40,23 @@ func renamed(b, a *state.Table) bool {
 	case b.Saved.Identity != "":
 		return b.Saved.Identity == a.Saved.Identity
 	}
-	return state.SameRows(b, a) && state.SameLayout(b.Table, a.Table)
+	return b.Count() > 0 && state.SameRows(b, a) && state.SameLayout(b.Table, a.Table)
+}
+
+// LaterNames finds the columns that a table has under other names than when it
+// was saved, by their saved names. Unless sure, they only stand in the same place with the same type.
+func LaterNames(saved, now *state.Table) (names map[string]string, sure bool) {
+	names = map[string]string{}
+	sure = saved.Saved.Identity != "" && saved.Saved.Identity == now.Saved.Identity
+	for i, old := range saved.Fields {
+		for j, f := range now.Fields {
+			same := sure && saved.Saved.ColumnIdentity[old.Name] == now.Saved.ColumnIdentity[f.Name] || !sure && i == j && old.Type == f.Type
+			if same && now.Position(old.Name) < 0 && saved.Position(f.Name) < 0 && !f.Incidental && !old.Incidental {
+				names[old.Name] = f.Name
+			}
+		}
+	}
+	return names, sure
 }
 
 // oldNames finds renamed columns: by the engine's word, or because every row

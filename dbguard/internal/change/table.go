@@ -57,43 +57,19 @@ func (c *tableChange) drawsFrom(counter engine.Counter) bool {
 	return slices.ContainsFunc(counter.Feeds, func(id schemas.ID) bool { return schemas.TableID(id.Schema, id.Table) == c.After })
 }
 
-// interpret decides whether keys were changed, or reused by new rows. Taking a
-// new row for an updated one would let a recovery overwrite it unasked.
-func (c *tableChange) interpret(thresholds Thresholds) {
-	noneSpared := c.deleted+c.updated == c.before.Count()
-	switch {
-	case c.replaced():
-		c.Replaced = true
-	case c.updated == 0:
-	case noneSpared && (c.restarted || c.deleted > c.updated):
-		c.Reuse = AllReused
-	case c.restarted && c.deleted+c.inserted > 0, noneSpared && c.deleted > 0,
-		c.before.Layout.ReusesKeys && thresholds.massDelete(c.deleted, c.before.Count()):
-		c.Reuse = SomeReused
-	}
-}
-
-// followsRekeyedParent catches a link table, which has no values to go by,
-// when its keys have followed their parent's.
-func (c *tableChange) followsRekeyedParent(all []*tableChange) bool {
-	return c.balanced() && slices.ContainsFunc(all, func(parent *tableChange) bool {
-		return parent.Replaced && slices.ContainsFunc(c.before.References, func(o *schemas.Object) bool {
-			return o.Reference.Parent == parent.Before
-		})
-	})
-}
-
 // counts returns the rows that belong to each part.
 func (c *tableChange) counts() (loss, rest recovery.TableCount) {
 	loss = recovery.TableCount{Name: c.Before.Path(), Updated: c.updated + c.lostValues}
 	rest = recovery.TableCount{Name: c.After.Path()}
-	if c.Replaced {
+	switch {
+	case c.Doubtful:
+		loss.Deleted, loss.Inserted = c.deleted, c.inserted
+	case c.Replaced:
 		loss.Updated += c.deleted // a row that moved between partitions counts where it was
-		return loss, rest
+	default:
+		loss.Updated -= c.reused
+		loss.Deleted, rest.Inserted = c.deleted+c.reused, c.inserted+c.reused
 	}
-	reused := c.reused(c.Reuse)
-	loss.Updated -= reused
-	loss.Deleted, rest.Inserted = c.deleted+reused, c.inserted+reused
 	return loss, rest
 }
 
@@ -117,7 +93,7 @@ func (c *tableChange) verdict(thresholds Thresholds) (recovery.Type, recovery.Se
 		return recovery.DropTable, grave(had > 0 || !c.before.Captured())
 	case c.dropsColumn():
 		return recovery.DropColumn, grave(loss.Total() > 0 || !c.before.Captured())
-	case loss.Deleted > 0 && (c.Reuse == AllReused || c.restarted && loss.Deleted == had):
+	case had > 0 && loss.Deleted == had && (c.restarted || c.reused > 0):
 		return recovery.Truncate, recovery.Critical
 	case thresholds.massDelete(loss.Deleted, had):
 		return recovery.MassDelete, recovery.Critical

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"uhoh/dbguard/internal/rows"
+	"uhoh/dbguard/internal/sqltype"
 	"uhoh/schemas"
 )
 
@@ -55,6 +56,8 @@ type Database interface {
 	Export(w io.Writer, work *Work) error
 	// Display renders a value that is not NULL for a person.
 	Display(field schemas.Field, cell rows.Cell) string
+	// Holds reports whether a column keeps a value, not NULL, that was read from one of another type.
+	Holds(field schemas.Field, cell rows.Cell) sqltype.Fit
 	// Direct reports whether the server verifiably runs on this machine, with
 	// no tunnel or proxy in between.
 	Direct(ctx context.Context) (bool, error)

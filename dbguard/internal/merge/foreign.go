@@ -13,14 +13,15 @@ import (
 
 // The roles in a foreign key. What is known of a value comes before the rows that are judged by it.
 const (
-	parentAfter   role = iota // a parent that will be there
-	parentBefore              // a parent that was there
-	parentTaken               // a lost parent whose key another row has now
-	parentRemoved             // an operation that takes the value away
-	childBefore               // a child that was there
-	childWritten              // an operation that gives a child the value
-	childUpdated              // an operation that leaves a child the value
-	childStaying              // a child that the plan does not touch
+	parentAfter      role = iota // a parent that will be there
+	parentBefore                 // a parent that was there
+	parentTaken                  // a lost parent whose key another row has now
+	parentRemoved                // an operation that takes the value away
+	parentSupplanted             // an operation that gives the value back to a lost parent
+	childBefore                  // a child that was there
+	childWritten                 // an operation that gives a child the value
+	childUpdated                 // an operation that leaves a child the value
+	childStaying                 // a child that the plan does not touch
 )
 
 // referenceCheck holds the planned rows against one foreign key.
@@ -112,10 +113,12 @@ func (c *referenceCheck) load(ctx context.Context) error {
 			if i < c.parents {
 				r, row = parentRemoved, o.old
 			}
-			if row == nil || !c.values[i].changes(o) {
+			if i < c.parents && o.supplants && !c.values[i].changes(o) {
+				r = parentSupplanted
+			} else if row == nil || !c.values[i].changes(o) {
 				return nil
 			}
-			removes = removes || r == parentRemoved
+			removes = removes || r != childWritten
 			c.filter.Add(c.values[i].of(row))
 			return c.add(c.values[i].of(row), r, i, o)
 		})
@@ -158,7 +161,9 @@ func (c *referenceCheck) loadChildren(ctx context.Context, member int) error {
 	t, v := c.join.tables[member], c.values[member]
 	var err error
 	if len(t.before) > 0 {
-		err = t.shaped(ctx, t.before[0], c.mention(member, childBefore))
+		err = t.shaped(ctx, t.before[0], func(_ int64, row rows.Row) error {
+			return c.add(v.of(row), childBefore, member, op{old: rows.Hash(row).Text()})
+		})
 	}
 	return errors.Join(err,
 		t.eachOp(ctx, func(o op) error {
@@ -180,6 +185,8 @@ type family struct {
 	from    *table
 	// overwrite says that the children are to follow the parent.
 	overwrite bool
+	// oldChildren is set if the parent is supplanted. Any other child was the supplanted row's.
+	oldChildren map[string]bool
 }
 
 func (c *referenceCheck) judge() error {
@@ -195,6 +202,12 @@ func (c *referenceCheck) judge() error {
 				_, _, removal := c.read(slices.Clone(cursor.Value))
 				f.removal, f.from = &removal, t
 				c.spareUnknownChildren(&f)
+			case parentSupplanted:
+				f.oldChildren = map[string]bool{}
+			case childBefore:
+				if f.oldChildren != nil {
+					f.oldChildren[string(o.old)] = true
+				}
 			case childWritten:
 				c.judgeWritten(&f, t, o)
 			case childUpdated, childStaying:
@@ -243,6 +256,9 @@ func (c *referenceCheck) judgeWritten(f *family, t *table, o op) {
 func (c *referenceCheck) judgeStaying(f *family, r role, t *table, o op) error {
 	children := f.count[childWritten] + f.count[childUpdated] + f.count[childStaying]
 	switch {
+	case r == childStaying && f.oldChildren != nil && !f.oldChildren[string(rows.Hash(o.old).Text())]:
+		c.rowConflict(t, o.old, recovery.SavedWork, "belongs to a row of %s that is replaced", c.key.Reference.Parent.Path())
+		f.overwrite = true // nothing is supplanted under another policy
 	case f.count[parentAfter] > 0, c.wasOrphan(f) && children <= f.count[childBefore]:
 		return nil
 	case f.removal == nil:

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"uhoh/dbguard/internal/change"
 	"uhoh/dbguard/internal/rows"
 	"uhoh/dbguard/internal/state"
 	"uhoh/recovery"
+	"uhoh/schemas"
 )
 
 // A batch of rows for the engine to match is limited both ways.
@@ -80,10 +82,32 @@ func (p *Plan) tableToMerge(detail change.TableDetail) *table {
 	case !t.readable():
 		p.conflict(t.ID, recovery.Uncaptured, "cannot be read now (%s)", t.now.Saved.Unprotected)
 	default:
-		p.warnOfColumns(t, b)
+		p.followRenames(t, b)
+		p.warnOfColumns(t, b.WithNames(t.laterNames))
 		return t
 	}
 	return nil
+}
+
+// followRenames finds where saved values go, if their column has been renamed since.
+func (p *Plan) followRenames(t *table, b *state.Table) {
+	if b == nil || t.now == nil || p.Request.Steps == nil {
+		return
+	}
+	names, sure := change.LaterNames(b, t.now)
+	for _, old := range slices.Sorted(maps.Keys(names)) {
+		column := t.Part(schemas.KindColumn, old)
+		if t.Position(old) >= 0 || t.Position(names[old]) < 0 || !sure && p.conflict(column, recovery.SavedWork,
+			"is gone, and %s is in its place; overwrite takes that for its new name, and skip does not", names[old]) != recovery.Overwritten {
+			delete(names, old)
+		} else if p.selection.columns[old] {
+			p.selection.columns[names[old]] = true
+		}
+	}
+	t.laterNames = names
+	for i, saved := range t.before {
+		t.before[i] = saved.WithNames(names)
+	}
 }
 
 func (p *Plan) warnOfColumns(t *table, b *state.Table) {
@@ -144,7 +168,7 @@ type sieve struct {
 func (p *Plan) newSieve(t *table, source *state.Table, visit func(before, after rows.Row) error) *sieve {
 	s := &sieve{Plan: p, source: source, visit: visit}
 	if source != nil {
-		s.shaper = rows.NewShaper(source.Names(), t.Names())
+		s.shaper = rows.NewShaper(source.WithNames(t.laterNames).Names(), t.Names())
 	}
 	return s
 }
@@ -180,6 +204,7 @@ func (s *sieve) flush(ctx context.Context) error {
 }
 
 func (s *sieve) pass(row, partner rows.Row) error {
+	s.matched = true
 	switch {
 	case s.inserts:
 		return s.visit(nil, s.shaper.Shape(row))

@@ -29,11 +29,13 @@ func (p *Plan) mergeTable(ctx context.Context, t *table, detail change.TableDeta
 	if b == nil && a == nil {
 		return nil
 	}
-	if len(p.Steps) == 1 && a.Count() == 0 && t.now.Count() == 0 && p.Request.Scope.Where == "" && p.selection.columns == nil {
-		t.whole = b // every row was lost and none has come since: there is nothing to match
+	b, a = b.WithNames(t.laterNames), a.WithNames(t.laterNames)
+	merge := newRowMerge(p, t, b)
+	if len(p.Steps) == 1 && a.Count()+t.now.Count() == 0 && merge.sameTypes && p.Request.Scope.Where == "" && p.selection.columns == nil {
+		t.whole, p.matched = b, true // every row was lost and none has come since: there is nothing to match
 		return nil
 	}
-	m := &matcher{rowMerge: newRowMerge(p, t, b), changes: spill.NewSorter(p.Dir), present: spill.NewSorter(p.Dir),
+	m := &matcher{rowMerge: merge, changes: spill.NewSorter(p.Dir), present: spill.NewSorter(p.Dir),
 		filter: spill.NewFilter(max(b.Count(), a.Count()))}
 	defer m.changes.Close()
 	defer m.present.Close()
@@ -111,6 +113,7 @@ func (m *matcher) matchByKey(ctx context.Context) error {
 	}
 	changes, present := m.changes.Sorted(), m.present.Sorted()
 	var key, first, last []byte
+	repeated := false
 	for changes.Valid && ctx.Err() == nil {
 		// Over the steps of a group, a row goes from its first before to its last after.
 		key, first = append(key[:0], changes.Key...), append(first[:0], changes.Value...)
@@ -122,11 +125,16 @@ func (m *matcher) matchByKey(ctx context.Context) error {
 			}
 			last = append(last[:0], changes.Value...)
 			step, _, after = noted(last)
+			repeated = true
 		}
 		present.SkipTo(key)
 		if err := m.meet(present, key, before, after); err != nil {
 			return err
 		}
+	}
+	if repeated {
+		m.Preview.Warn("some rows of %s changed more than once in this group, and return to before the first change; "+
+			"`uhoh db restore --at <time> --into <copy>` shows them at a moment in between", m.t.Path())
 	}
 	return errors.Join(changes.Err(), present.Err(), ctx.Err())
 }

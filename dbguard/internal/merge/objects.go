@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"uhoh/dbguard/internal/change"
 	"uhoh/recovery"
 	"uhoh/schemas"
 )
@@ -43,6 +44,7 @@ func (p *Plan) mergeObjects(ctx context.Context) error {
 		}
 	}
 	selected := p.narrow(changed)
+	p.matched = len(selected) > 0 && p.Request.Scope.Where == ""
 	for _, id := range changed {
 		m.explained[id] = true
 	}
@@ -96,8 +98,8 @@ func (m *objectMerge) leavesAlone(id schemas.ID, b, n *schemas.Object) bool {
 	case b == nil && n != nil && m.before.Missing && (n.Preset || id.Kind == schemas.KindDatabase):
 		m.Preview.Warn("the database itself stays, empty: uhoh never drops one")
 		return true
-	case b == nil && m.Request.Scope.Where != "":
-		return true // a choice of rows removes no definitions
+	case b == nil && m.Request.Scope.Where != "" && m.Steps[0].Detail.Part != change.Loss:
+		return true // a choice of rows removes no definitions, unless they stand in for lost ones
 	case n != nil:
 		return m.Now.Excludes(id)
 	}

@@ -16,6 +16,7 @@ import (
 	"uhoh/dbguard/internal/engine"
 	"uhoh/dbguard/internal/rows"
 	"uhoh/dbguard/internal/spill"
+	"uhoh/dbguard/internal/sqltype"
 	"uhoh/dbguard/internal/state"
 	"uhoh/recovery"
 	"uhoh/schemas"
@@ -25,6 +26,7 @@ import (
 type Engine interface {
 	Match(ctx context.Context, t *schemas.Table, where string, batch []rows.Row) ([]bool, error)
 	Display(field schemas.Field, cell rows.Cell) string
+	Holds(field schemas.Field, cell rows.Cell) sqltype.Fit
 }
 
 // Step is a change to reverse.
@@ -56,6 +58,8 @@ type Plan struct {
 	objects       *objectMerge
 	target        *schemas.Catalog
 	tables        map[schemas.ID]*table
+	// matched says that the scope took in some part of the event.
+	matched bool
 }
 
 // New makes a plan. The caller closes it.

@@ -57,14 +57,23 @@ func (p *Plan) resolveScope() (*selection, error) {
 // narrow keeps the changed objects that concern the selected tables and
 // columns: their parts, what went with them, and what all of those need.
 func (p *Plan) narrow(changed []schemas.ID) []schemas.ID {
-	if p.selection.tables == nil && p.selection.columns == nil {
+	tables := p.selection.tables
+	if tables == nil && p.selection.columns == nil && p.Request.Scope.Where == "" {
 		return changed
+	}
+	if tables == nil && p.Request.Scope.Where != "" {
+		tables = map[schemas.ID]bool{} // a choice of rows is about the tables whose rows changed
+	}
+	for _, d := range p.tableDetails() {
+		if tables != nil {
+			tables[d.Before], tables[d.After] = true, true
+		}
 	}
 	related := map[schemas.ID]bool{{Kind: schemas.KindDatabase}: true}
 	for _, s := range []*state.State{p.before, p.after} {
 		var seeds []schemas.ID
 		for _, o := range s.Catalog.Objects() {
-			if p.selection.columns == nil && o.Layout != nil && p.selection.tables[o.ID] ||
+			if p.selection.columns == nil && o.Layout != nil && tables[o.ID] ||
 				o.Column != nil && p.selection.columns[o.Name] && p.selection.hasTable(o.Of) {
 				seeds = append(seeds, o.ID)
 			}
@@ -80,7 +89,7 @@ func (p *Plan) narrow(changed []schemas.ID) []schemas.ID {
 		ids := closure(seeds, func(id schemas.ID) []schemas.ID {
 			return slices.DeleteFunc(slices.Clone(dependents[id]), func(d schemas.ID) bool {
 				holdsRows := d.Kind == schemas.KindTable || d.Kind == schemas.KindColumn
-				return holdsRows && !p.selection.tables[s.Catalog.Root(d)]
+				return holdsRows && !tables[s.Catalog.Root(d)]
 			})
 		})
 		if s == p.before {

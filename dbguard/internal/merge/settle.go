@@ -23,6 +23,9 @@ func (m *objectMerge) settle(ctx context.Context) error {
 		}
 		m.target = m.catalog()
 		amended, err := m.spareLaterData(ctx)
+		if err == nil && !amended {
+			amended, err = m.spareLaterValues(ctx)
+		}
 		if err != nil || !amended && !m.spareUncaptured() {
 			return err
 		}
@@ -77,7 +80,7 @@ func (m *objectMerge) giveUp(o *schemas.Object, need schemas.ID) {
 	case m.explained[need] || m.explained[root] || m.Request.Elsewhere || m.selection.tables != nil:
 		m.Preview.Warn("%s is left out: it needs %s", o.ID, need)
 	default:
-		m.conflict(o.ID, recovery.Impossible, "needs %s, which no longer exists", need)
+		m.conflict(o.ID, recovery.Impossible, "needs %s, which no longer exists; first recover the event that dropped it", need)
 	}
 	m.reset(o.ID)
 }
@@ -161,23 +164,22 @@ func (m *objectMerge) mayGo(ctx context.Context, n *state.Table, id schemas.ID) 
 		return true, nil
 	}
 	a := m.after.Table(n.ID)
-	var was, is []rows.Cell
-	err := change.NewDiffer(a, n).Each(ctx, m.Dir, func(p change.Pair) error {
-		later := p.After != nil && (p.Before == nil || p.Changed > 0)
-		if p.After != nil && id.Kind == schemas.KindColumn {
-			is = p.After.Split(is)
-			value := is[n.Position(id.Name)]
-			later = !value.IsNull()
-			if p.Before != nil && a.Position(id.Name) >= 0 {
-				was = p.Before.Split(was)
-				later = later && !value.Equal(was[a.Position(id.Name)])
+	var err error
+	if id.Kind == schemas.KindColumn {
+		err = eachWritten(ctx, m.Dir, a, n, id.Name, func(cell rows.Cell) error {
+			if m.isDefault(m.Now.Catalog, n.Table, n.Position(id.Name), cell) {
+				return nil
 			}
-		}
-		if later {
 			return errFound
-		}
-		return nil
-	})
+		})
+	} else {
+		err = change.NewDiffer(a, n).Each(ctx, m.Dir, func(p change.Pair) error {
+			if p.After != nil && (p.Before == nil || p.Changed > 0) {
+				return errFound
+			}
+			return nil
+		})
+	}
 	if errors.Is(err, errFound) {
 		return m.conflict(id, recovery.SavedWork, "would be removed, but holds data that was written since") == recovery.Overwritten, nil
 	}

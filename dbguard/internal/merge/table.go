@@ -21,6 +21,8 @@ type table struct {
 	now *state.Table
 	// before is the table before the first and, if another, the last step.
 	before []*state.Table
+	// laterNames maps the saved names of columns that have been renamed since to their present ones.
+	laterNames map[string]string
 	// whole, if set, stands for an insert of each of its rows.
 	whole *state.Table
 	ops   *spill.List
@@ -39,6 +41,8 @@ type op struct {
 	old, new       rows.Row
 	// exact says that new is a saved row, byte for byte.
 	exact bool
+	// supplants says that old is not new's later form, but another row under its key.
+	supplants bool
 }
 
 // table returns the plan for a table of the target, or nil if there is no such table.
@@ -171,6 +175,7 @@ const (
 	hasOld = 1 << iota
 	hasNew
 	isExact
+	doesSupplant
 )
 
 // pack puts the rows first, so that packed ops sort as their rows do.
@@ -185,6 +190,9 @@ func (o op) pack(dst []byte) []byte {
 	if o.exact {
 		flags |= isExact
 	}
+	if o.supplants {
+		flags |= doesSupplant
+	}
 	dst = append(append(append(dst, o.old...), '\n'), o.new...)
 	return append(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, uint64(o.index)), uint64(o.ordinal)), flags)
 }
@@ -192,6 +200,7 @@ func (o op) pack(dst []byte) []byte {
 func unpackOp(packed []byte) op {
 	body, tail := packed[:len(packed)-17], packed[len(packed)-17:]
 	o := op{index: int64(binary.BigEndian.Uint64(tail)), ordinal: int64(binary.BigEndian.Uint64(tail[8:])), exact: tail[16]&isExact != 0}
+	o.supplants = tail[16]&doesSupplant != 0
 	split := bytes.IndexByte(body, '\n')
 	if tail[16]&hasOld != 0 {
 		o.old = body[:split]

@@ -36,6 +36,11 @@ func (p *Plan) makeWork(ctx context.Context) error {
 		}
 	}
 	p.previewRemovals()
+	if scope := p.Request.Scope; !p.matched && p.Request.Steps != nil && scope.Columns != nil {
+		p.Preview.Warn("nothing in this event matches; --columns only takes values that were overwritten, not rows that were deleted")
+	} else if !p.matched && p.Request.Steps != nil && !scope.IsZero() {
+		p.Preview.Warn("nothing in this event matches the chosen tables or rows")
+	}
 	return p.planCounters(ctx)
 }
 

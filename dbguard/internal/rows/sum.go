@@ -2,6 +2,7 @@ package rows
 
 import (
 	"encoding/binary"
+	"encoding/hex"
 
 	"github.com/zeebo/xxh3"
 )
@@ -26,3 +27,6 @@ func (s *Sum) Remove(other Sum) { s[0], s[1] = s[0]-other[0], s[1]-other[1] }
 func (s Sum) Append(dst []byte) []byte {
 	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, s[0]), s[1])
 }
+
+// Text returns s in hexadecimal.
+func (s Sum) Text() []byte { return hex.AppendEncode(nil, s.Append(nil)) }

@@ -1,4 +1,5 @@
 SELECT address, 'type' AS kind, nspname AS schema, typname AS name, 'TYPE ' || q AS target, pg_get_userbyid(typowner) AS owner,
+	ARRAY(SELECT enumlabel FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder) AS labels,
 	format('CREATE TYPE %s AS ENUM (%s)', q,
 		(SELECT string_agg(quote_literal(enumlabel), ', ' ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = t.oid)) AS definition
 FROM typ t WHERE typtype = 'e';

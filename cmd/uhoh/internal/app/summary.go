@@ -56,7 +56,7 @@ func summarize(d recovery.Description) string {
 		i := slices.IndexFunc(objects, func(o recovery.ObjectChange) bool {
 			return o.Kind == "table" && o.Name == t.Name && o.Action != recovery.Alter
 		})
-		if i >= 0 {
+		if i >= 0 && t.Total() > 0 {
 			rows = append(rows, fmt.Sprintf("%s table %s (%s)", Past[objects[i].Action], t.Name, Count(t.Total(), "row")))
 			objects = slices.Delete(objects, i, i+1)
 		} else if t.Total() > 0 {
