@@ -18,7 +18,9 @@ const (
 	// and burst how far they may run ahead of it. A lone change is looked at at
 	// once; a database that never rests is looked at less often.
 	busyShare = 0.1
-	burst     = 3 * time.Second
+	burst     = 10 * time.Second
+	// busyAfter is how many polls in a row must find a change for the burst to be forfeit.
+	busyAfter = 3
 	// longestRest bounds the lag that the budget can cause.
 	longestRest = 5 * time.Minute
 	// checkIn is how often an unchanged database is noted as such in the ledger.
@@ -49,7 +51,7 @@ func (g *Guard) Watch(ctx context.Context, w Watcher) error {
 		version, err := g.db.Version(ctx)
 		unchanged := err == nil && version != "" && g.token(version) == head.Token
 		if unchanged {
-			confirmed = now
+			confirmed, pace.streak = now, 0
 		}
 		baseline := !head.Baseline.IsZero() && !now.Before(w.NextBaseline(head.Baseline))
 		if !unchanged || baseline || head.GroupsDue(now) || now.Sub(looked) >= checkIn {
@@ -79,12 +81,16 @@ func (g *Guard) Watch(ctx context.Context, w Watcher) error {
 type budget struct {
 	credit time.Duration
 	at     time.Time
+	streak int // looks since a poll last found nothing
 }
 
 // spend charges a look that ended at now, and returns how long to rest.
 func (b *budget) spend(cost time.Duration, now time.Time) time.Duration {
 	b.credit = min(burst, b.credit+time.Duration(float64(now.Sub(b.at))*busyShare)) - cost
 	b.at = now
+	if b.streak++; b.streak >= busyAfter {
+		b.credit = min(b.credit, 0)
+	}
 	rest := min(longestRest, max(0, time.Duration(float64(-b.credit)/busyShare)))
 	b.credit = max(b.credit, -time.Duration(float64(rest)*busyShare))
 	return rest

@@ -14,13 +14,16 @@ func TestBudget(t *testing.T) {
 		now = now.Add(max(rest, localPoll))
 		return rest
 	}
-	if rest := look(time.Second); rest != 0 {
-		t.Errorf("a lone change is followed by %s of rest", rest)
+	for range 8 {
+		if b.streak = 0; look(time.Second) != 0 {
+			t.Error("a lone change is followed by a rest")
+		}
 	}
+	start = now
 	for range 1000 {
 		look(time.Second)
 	}
-	if share := 1001 / now.Sub(start).Seconds(); share < 0.09 || share > 0.101 {
+	if share := 1000 / now.Sub(start).Seconds(); share < 0.09 || share > 0.101 {
 		t.Errorf("looks took %.3f of the time", share)
 	}
 	if rest := look(time.Hour); rest != longestRest {
