@@ -66,11 +66,11 @@ func TestRefusedWorkChangesNothing(t *testing.T) {
 		conflict               bool
 	}{
 		{"duplicate", "UPDATE parent SET size = 2", "Bob", "AÑN SECRET", true},
-		{"too long", "UPDATE parent SET size = 2", "Bob", "Secret of more than twenty characters", false},
+		{"too long", "UPDATE parent SET size = 2", "Bob", "Secret of more than twenty characters", true},
 		{"too long beside an invalid enum", "UPDATE parent SET size = 2", "B\t2001-01-01\t\\N\tb", "Secret\t2001-01-01\t\\N\t", false},
-		{"rebuilt", "ALTER TABLE parent DROP born", "2001-01-01", "Secret", false},
+		{"rebuilt", "ALTER TABLE parent DROP born", "2001-01-01", "Secret", true},
 		{"rebuilt with a duplicate", "DO 0", "Bob", "AÑN SECRET", true},
-		{"new table", "SET foreign_key_checks = 0; DROP VIEW family; DROP TABLE parent", "2001-01-01", "Secret", false},
+		{"new table", "SET foreign_key_checks = 0; DROP VIEW family; DROP TABLE parent", "2001-01-01", "Secret", true},
 	}
 	each(t, func(t *testing.T, db *testenv.Database) {
 		db.Exec(t, shop)
