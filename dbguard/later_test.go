@@ -138,6 +138,14 @@ func TestWhereLeavesOtherDefinitions(t *testing.T) {
 	})
 }
 
+func TestIndexNameTakenSince(t *testing.T) {
+	each(t, append(sqlites, postgreses...), "CREATE TABLE a (n int); CREATE TABLE b (n int); CREATE INDEX i ON a (n)", func(s *subject) {
+		loss := s.lose("DROP TABLE a")
+		s.exec("CREATE INDEX i ON b (n)")
+		s.Conflicts(s.Reversal(loss))
+	})
+}
+
 func TestPostgresMigrations(t *testing.T) {
 	each(t, postgreses, "CREATE TABLE u (id serial PRIMARY KEY, c text); INSERT INTO u (c) VALUES ('a'), ('b')", func(s *subject) {
 		s.cycle("ALTER TABLE u ADD uid uuid DEFAULT gen_random_uuid(); ALTER TABLE u DROP id; ALTER TABLE u RENAME uid TO id; ALTER TABLE u ADD PRIMARY KEY (id)")

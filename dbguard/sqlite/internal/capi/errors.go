@@ -38,6 +38,9 @@ func (c *Conn) failure(code int32) error {
 	case lib.SQLITE_CORRUPT, lib.SQLITE_NOTADB:
 		f.kind = ErrCorrupt
 	}
+	if strings.HasSuffix(f.message, " already exists") || strings.HasPrefix(f.message, "there is already ") {
+		f.kind = ErrConstraint // a name is taken
+	}
 	for _, phrase := range []string{"no such function", "unknown function", "no such module", "no such tokenizer"} {
 		if strings.Contains(f.message, phrase) {
 			f.kind = ErrForeignCode
