@@ -3,6 +3,7 @@ package dbguard_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"uhoh/dbguard"
 	"uhoh/recovery"
@@ -124,6 +125,25 @@ func TestValuesChangeWithoutAWrite(t *testing.T) {
 		if events := s.Look(recovery.Look{}); len(events) > 0 {
 			s.t.Fatalf("upkeep made events: %+v", events)
 		}
+	})
+}
+
+func TestAutovacuumYields(t *testing.T) {
+	t.Parallel()
+	testenv.Each(t, postgreses[:1], func(t *testing.T, shared *testenv.Database) {
+		db := testenv.Private(t, shared.Flavor).NewDatabase(t)
+		db.Exec(t, `ALTER SYSTEM SET autovacuum = on; ALTER SYSTEM SET autovacuum_naptime = 4; SELECT pg_reload_conf();
+			CREATE TABLE t (id int PRIMARY KEY) WITH (autovacuum_vacuum_cost_delay = 100, autovacuum_vacuum_cost_limit = 1);
+			INSERT INTO t SELECT generate_series(1, 100000)`)
+		s := guard(t, db, db.DSN, dbguard.Config{})
+		loss := s.lose("DELETE FROM t WHERE id <= 50000")
+		for tries := 0; db.Query(t, "SELECT count(*) FROM pg_locks WHERE relation = 't'::regclass AND mode = 'ShareUpdateExclusiveLock'") == "0"; tries++ {
+			if time.Sleep(200 * time.Millisecond); tries == 600 {
+				t.Fatal("autovacuum did not start")
+			}
+		}
+		s.Apply(s.Reversal(loss))
+		s.want("SELECT count(*) FROM t", "100000")
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -71,6 +72,7 @@ func (d *database) lock(ctx context.Context, c *conn, locks engine.Locks) error 
 		}
 		tables[mode] = append(tables[mode], quoteTable(id))
 	}
+	wanted := slices.Concat(altered, locks.Write, locks.Read)
 	begin := "BEGIN ISOLATION LEVEL REPEATABLE READ READ WRITE; " + c.settings(sessionStall) + lockSQL(tables)
 	for deadline := time.Now().Add(d.options.LockTimeout); ; time.Sleep(lockWait / 4) {
 		err := c.run(ctx, begin)
@@ -81,9 +83,27 @@ func (d *database) lock(ctx context.Context, c *conn, locks engine.Locks) error 
 			return tidy(err)
 		}
 		if time.Now().After(deadline) {
-			return d.blocked(ctx, errLocked, slices.Concat(altered, locks.Write, locks.Read))
+			return d.blocked(ctx, errLocked, wanted)
+		}
+		if err := d.evictVacuum(ctx, c, wanted); err != nil {
+			return tidy(err)
 		}
 	}
+}
+
+// evictVacuum ends autovacuum's work on the tables, which a mass change is likely
+// to have started. It only yields to someone who has waited for deadlock_timeout,
+// so this waits that long, holding nothing, in a mode that no read or write queues behind.
+func (d *database) evictVacuum(ctx context.Context, c *conn, tables []schemas.ID) error {
+	for _, id := range tables {
+		err := c.run(ctx, fmt.Sprintf("BEGIN; SET LOCAL lock_timeout = %d; LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE",
+			d.options.LockTimeout.Milliseconds(), quoteTable(id)))
+		// A table that is held by something else, or that we may not lock, shows at the next try.
+		if ended := c.run(ctx, "ROLLBACK"); ended != nil || isLockWait(err) {
+			return ended
+		}
+	}
+	return nil
 }
 
 func adviseOwner(err error) error {
