@@ -93,17 +93,17 @@ func (s *subject) recoverAroundLaterWork(events []recovery.Event, w *world, inta
 	_, refusal := s.db.Try(fmt.Sprintf("INSERT INTO %s (id, k) VALUES (5000, 0)", table.name))
 	mayConflict := len(events) > 1 || len(events[0].Objects) > 0 || events[0].Loss &&
 		slices.ContainsFunc(events[0].Tables, func(t recovery.TableCount) bool { return t.Inserted > 0 })
-	for todo, stuck := slices.Clone(events), 0; len(todo) > 0; {
+	for queue, stuck := slices.Clone(events), 0; len(queue) > 0; {
 		before := s.dump()
-		result, err := s.TryApply(s.Reversal(todo[0]))
+		result, err := s.TryApply(s.Reversal(queue[0]))
 		switch {
 		case err == nil:
-			todo, stuck = todo[1:], 0
+			queue, stuck = queue[1:], 0
 		case !errors.Is(err, recovery.ErrConflict) || !mayConflict:
-			s.t.Fatalf("event %+v: %v\n%+v", todo[0].Description, err, result.Preview.Conflicts)
+			s.t.Fatalf("event %+v: %v\n%+v", queue[0].Description, err, result.Preview.Conflicts)
 		default:
 			s.Expect("after a conflict", before)
-			if todo, stuck = append(todo[1:], todo[0]), stuck+1; stuck == len(todo) {
+			if queue, stuck = append(queue[1:], queue[0]), stuck+1; stuck == len(queue) {
 				s.t.Logf("conflicts: %v %+v", err, result.Preview.Conflicts)
 				return
 			}

@@ -99,6 +99,20 @@ func (c *Catalog) Dependents() map[ID][]ID {
 	return dependents
 }
 
+// Reach returns ids and all that can be reached from them, each once.
+func Reach(ids []ID, next func(ID) []ID) []ID {
+	var found []ID
+	seen := map[ID]bool{}
+	for queue := slices.Clone(ids); len(queue) > 0; queue = queue[1:] {
+		if id := queue[0]; !seen[id] {
+			seen[id] = true
+			found = append(found, id)
+			queue = append(queue, next(id)...)
+		}
+	}
+	return found
+}
+
 // Prerequisites returns what must be made before o. Columns are made with
 // their table, so what they need comes before the table.
 func (c *Catalog) Prerequisites(o *Object) []ID {

@@ -73,11 +73,11 @@ func (s *Store) Collect(ctx context.Context, roots func() ([]recovery.Ref, error
 
 // mark returns the objects that must stay. The base of a delta stays for its
 // bytes alone; what it refers to may go.
-func (s *Session) mark(ctx context.Context, todo []recovery.Ref) (map[recovery.Ref]bool, error) {
+func (s *Session) mark(ctx context.Context, stack []recovery.Ref) (map[recovery.Ref]bool, error) {
 	live, followed := map[recovery.Ref]bool{}, map[recovery.Ref]bool{{}: true}
-	for len(todo) > 0 && ctx.Err() == nil {
-		ref := todo[len(todo)-1]
-		if todo = todo[:len(todo)-1]; followed[ref] {
+	for len(stack) > 0 && ctx.Err() == nil {
+		ref := stack[len(stack)-1]
+		if stack = stack[:len(stack)-1]; followed[ref] {
 			continue
 		}
 		followed[ref] = true
@@ -90,7 +90,7 @@ func (s *Session) mark(ctx context.Context, todo []recovery.Ref) (map[recovery.R
 			if err != nil {
 				return nil, err
 			}
-			todo = append(todo, o.Refs...)
+			stack = append(stack, o.Refs...)
 		}
 		for live[ref] = true; !e.base.IsZero() && !live[e.base]; live[e.ref] = true {
 			if e, err = s.locate(e.base); err != nil {

@@ -49,36 +49,33 @@ func obscured(before, after *schemas.Catalog, c schemas.Change) bool {
 // successors returns the new objects that stand in for lost ones: whatever was
 // renamed or retyped, with all that hangs on it, and a primary key that follows another.
 func successors(changes []schemas.Change, after *schemas.Catalog, tables []*tableChange) map[schemas.ID]bool {
-	var todo []schemas.ID
+	var seeds []schemas.ID
 	for _, t := range tables {
 		if t.Before != t.After || t.before == nil && t.Replaced {
-			todo = append(todo, t.After)
+			seeds = append(seeds, t.After)
 		}
 		for name := range t.OldNames {
-			todo = append(todo, t.After.Part(schemas.KindColumn, name))
+			seeds = append(seeds, t.After.Part(schemas.KindColumn, name))
 		}
 	}
 	for _, old := range changes {
 		if old.Before != nil && old.After != nil && old.Before.Column != nil && old.Before.Column.Type != old.After.Column.Type {
-			todo = append(todo, old.ID)
+			seeds = append(seeds, old.ID)
 		}
 		if old.After != nil || old.Before.Key == nil || !old.Before.Key.Primary {
 			continue
 		}
 		if t := after.Table(old.Before.Of); t != nil && len(t.Keys) > 0 && t.Keys[0].Key.Primary {
-			todo = append(todo, t.Keys[0].ID)
+			seeds = append(seeds, t.Keys[0].ID)
 		}
 	}
 	found := map[schemas.ID]bool{}
-	if len(todo) == 0 {
+	if len(seeds) == 0 {
 		return found
 	}
 	dependents := after.Dependents()
-	for i := 0; i < len(todo); i++ {
-		if !found[todo[i]] {
-			found[todo[i]] = true
-			todo = append(todo, dependents[todo[i]]...)
-		}
+	for _, id := range schemas.Reach(seeds, func(id schemas.ID) []schemas.ID { return dependents[id] }) {
+		found[id] = true
 	}
 	return found
 }

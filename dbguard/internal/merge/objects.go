@@ -153,7 +153,7 @@ func (m *objectMerge) borrowTables() {
 			ids = append(ids, t.ID)
 		}
 	}
-	ids = closure(ids, func(id schemas.ID) (parts []schemas.ID) {
+	ids = schemas.Reach(ids, func(id schemas.ID) (parts []schemas.ID) {
 		for _, part := range m.before.Catalog.Parts(id) {
 			if part.Reference == nil {
 				parts = append(parts, part.ID)

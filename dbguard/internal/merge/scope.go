@@ -86,7 +86,7 @@ func (p *Plan) narrow(changed []schemas.ID) []schemas.ID {
 				}
 			}
 		}
-		ids := closure(seeds, func(id schemas.ID) []schemas.ID {
+		ids := schemas.Reach(seeds, func(id schemas.ID) []schemas.ID {
 			return slices.DeleteFunc(slices.Clone(dependents[id]), func(d schemas.ID) bool {
 				holdsRows := d.Kind == schemas.KindTable || d.Kind == schemas.KindColumn
 				return holdsRows && !tables[s.Catalog.Root(d)]
@@ -105,7 +105,7 @@ func (p *Plan) narrow(changed []schemas.ID) []schemas.ID {
 // withSupport adds what the objects need, short of other tables: schemas,
 // types, functions and sequences, each with its owner, grants and comment.
 func withSupport(c *schemas.Catalog, ids []schemas.ID) []schemas.ID {
-	return closure(ids, func(id schemas.ID) []schemas.ID {
+	return schemas.Reach(ids, func(id schemas.ID) []schemas.ID {
 		o := c.Get(id)
 		if o == nil {
 			return nil
@@ -116,18 +116,4 @@ func withSupport(c *schemas.Catalog, ids []schemas.ID) []schemas.ID {
 		}
 		return slices.DeleteFunc(next, func(n schemas.ID) bool { return c.Root(n).Kind == schemas.KindTable })
 	})
-}
-
-// closure returns ids and all that can be reached from them.
-func closure(ids []schemas.ID, next func(schemas.ID) []schemas.ID) []schemas.ID {
-	var found []schemas.ID
-	seen := map[schemas.ID]bool{}
-	for todo := slices.Clone(ids); len(todo) > 0; todo = todo[1:] {
-		if id := todo[0]; !seen[id] {
-			seen[id] = true
-			found = append(found, id)
-			todo = append(todo, next(id)...)
-		}
-	}
-	return found
 }

@@ -197,7 +197,7 @@ func (m *objectMerge) spareUncaptured() (amended bool) {
 		if reason == "" || m.chosen[n.ID] == nil {
 			continue
 		}
-		causes := closure([]schemas.ID{n.ID}, func(id schemas.ID) (next []schemas.ID) {
+		causes := schemas.Reach([]schemas.ID{n.ID}, func(id schemas.ID) (next []schemas.ID) {
 			for _, part := range slices.Concat(m.Now.Catalog.Parts(id), m.target.Parts(id)) {
 				if part.Column != nil {
 					next = append(next, part.ID)
