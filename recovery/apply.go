@@ -13,6 +13,8 @@ const lockAttempts = 4
 
 var errNeedsMoreLocks = errors.New("the source keeps changing in ways that alter the plan; nothing was changed")
 
+var beforeRecovery = Label{Trigger: "before-recovery"}
+
 // Result is the outcome of a recovery.
 type Result struct {
 	Preview Preview
@@ -74,7 +76,7 @@ type application struct {
 }
 
 func (a *application) run(ctx context.Context) error {
-	c, err := a.catchUp(ctx, Look{})
+	c, err := a.catchUp(ctx, Look{Label: beforeRecovery})
 	if err != nil {
 		return err
 	}
@@ -131,6 +133,11 @@ func (a *application) makePlan(ctx context.Context) (bool, error) {
 	if err := a.result.Preview.Err(); err != nil {
 		return false, err
 	}
+	if allow := a.request.Allow; allow != nil {
+		if err := allow(a.result.Preview); err != nil {
+			return false, err
+		}
+	}
 	if a.result.Preview.Empty() && !a.request.Interrupted.IsZero() {
 		return false, a.recordFinished()
 	}
@@ -163,7 +170,7 @@ func (a *application) recheck(ctx context.Context, tx Transaction) (bool, error)
 	if picture.Ref == a.head.State.Ref {
 		return true, nil
 	}
-	c := &Commit{Head: a.head}
+	c := &Commit{Head: a.head, Label: beforeRecovery}
 	if err := a.advance(ctx, c, picture, started); err != nil {
 		return false, err
 	}
@@ -203,7 +210,7 @@ func (a *application) write(ctx context.Context, tx Transaction) (*Commit, error
 	if err != nil {
 		return nil, err
 	}
-	c := &Commit{Head: a.head}
+	c := &Commit{Head: a.head, Label: Label{Trigger: "recovery"}}
 	c.Head.Token, c.Head.Alert = picture.Token, Repeat{}
 	c.setState(picture.Ref, started)
 	var change Change // none, if the source sees no difference in what was written
@@ -223,11 +230,11 @@ func (a *application) describe(e *Event) {
 	e.Note = a.request.Target.String()
 	switch {
 	case a.request.Elsewhere:
-		e.Note += " of another database"
+		e.Note += " of another source"
 	case !a.request.Scope.IsZero():
-		e.Note += ", in part"
+		e.Answers, e.Note = a.request.Target, e.Note+", in part"
 	default:
-		e.Undoes = a.request.Target
+		e.Answers, e.Undoes = a.request.Target, a.request.Target
 	}
 }
 

@@ -11,6 +11,8 @@ var (
 	ErrUsage = errors.New("invalid request")
 	// ErrConflict marks a recovery that changed nothing because it clashes with later work.
 	ErrConflict = errors.New("conflicts with later work")
+	// ErrRefused marks work that was not done because it needs a consent that it lacks.
+	ErrRefused = errors.New("refused")
 	// ErrNotFound marks a missing event, state or source.
 	ErrNotFound = errors.New("not found")
 	// ErrDamaged marks stored data that cannot be read back.

@@ -21,6 +21,10 @@ const (
 	Baseline     Type = "baseline"
 	Gap          Type = "gap"
 	Recovered    Type = "recovered"
+
+	Snapshot        Type = "snapshot"
+	EmergencyDelete Type = "emergency_delete"
+	Moved           Type = "moved"
 )
 
 // Severity says how much an event should worry its reader.
@@ -50,8 +54,9 @@ type Event struct {
 	Artifact Ref `json:"artifact,omitzero"`
 	// Members counts the looks that were grouped into the event.
 	Members int `json:"members,omitempty"`
-	// Undoes is set on a recovery that took back everything it was asked about.
-	Undoes Target `json:"undoes,omitzero"`
+	// Answers is what a recovery was asked about, and Undoes the same if it took all of that back.
+	Answers Target `json:"answers,omitzero"`
+	Undoes  Target `json:"undoes,omitzero"`
 }
 
 // Recoverable reports whether the event can be reversed.
@@ -65,6 +70,7 @@ type Description struct {
 	Loss    bool           `json:"loss,omitempty"`
 	Tables  []TableCount   `json:"tables,omitempty"`
 	Objects []ObjectChange `json:"objects,omitempty"`
+	Files   FileCount      `json:"files,omitzero"`
 	// Note is a sentence for what the other fields cannot say.
 	Note string `json:"note,omitempty"`
 }
@@ -79,6 +85,18 @@ type TableCount struct {
 
 // Total adds up the three counts.
 func (c TableCount) Total() int64 { return c.Inserted + c.Updated + c.Deleted }
+
+// FileCount counts the changed files of a folder.
+type FileCount struct {
+	Added    int64 `json:"added"`
+	Modified int64 `json:"modified"`
+	Deleted  int64 `json:"deleted"`
+	// Paths names the first few.
+	Paths []string `json:"paths,omitempty"`
+}
+
+// Total adds up the three counts.
+func (c FileCount) Total() int64 { return c.Added + c.Modified + c.Deleted }
 
 // Action is what happens to a definition.
 type Action string

@@ -1,6 +1,7 @@
 package recovery
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,8 @@ type Keeper struct {
 	Source Source
 	Store  Store
 	Ledger Ledger
+	// FullLook is the type of the event that records a full look. The default is Baseline.
+	FullLook Type
 }
 
 // Look says how to catch up with a source.
@@ -29,6 +32,8 @@ type Look struct {
 	// Confirmed is a time at which the caller saw the source answer Token.
 	Confirmed time.Time
 	Token     string
+	// Label goes on the state that the look finds. With a message, it counts as a new state even if nothing has changed.
+	Label Label
 }
 
 // CatchUp records what has happened to the source since the last look.
@@ -49,7 +54,7 @@ func (k *Keeper) catchUp(ctx context.Context, look Look) (*Commit, error) {
 	if look.Token != "" && look.Token == head.Token && look.Confirmed.After(head.State.Seen) {
 		head.State.Seen = look.Confirmed.UTC()
 	}
-	c := &Commit{Head: head}
+	c := &Commit{Head: head, Label: look.Label}
 	if look.Full {
 		k.Store.Distrust()
 	}
@@ -68,13 +73,16 @@ func (k *Keeper) catchUp(ctx context.Context, look Look) (*Commit, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	if look.Label.Message != "" && len(c.States) == 0 {
+		c.setState(picture.Ref, started)
+	}
 	full := look.Full || head.State.Ref.IsZero()
 	if full || !look.KeepGroups || c.Head.GroupsDue(time.Now()) {
 		c.closeGroups()
 	}
 	if full {
 		c.Head.Baseline = started
-		c.Events = append(c.Events, Event{Time: started, After: c.Head.State, Description: Description{Type: Baseline, Severity: Info}})
+		c.Events = append(c.Events, Event{Time: started, After: c.Head.State, Description: Description{Type: cmp.Or(k.FullLook, Baseline), Severity: Info}})
 	}
 	return c, k.record(c)
 }

@@ -2,6 +2,8 @@ package recovery
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/binary"
 	"time"
 )
 
@@ -12,6 +14,28 @@ type State struct {
 	Time time.Time `json:"time"`
 	// Seen is the last time that the source was known to be like this.
 	Seen time.Time `json:"seen"`
+}
+
+// Name is the state's short id in base58. It starts with a letter, so that it
+// never reads as an event's id or as an age.
+func (s State) Name() string {
+	const digits, letters = "123456789", "ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"
+	sum := sha256.Sum256(binary.BigEndian.AppendUint64(s.Ref[:], uint64(s.Time.UnixNano())))
+	n := binary.BigEndian.Uint64(sum[:])
+	name := make([]byte, 7)
+	alphabet := letters
+	for i := range name {
+		name[i], n, alphabet = alphabet[n%uint64(len(alphabet))], n/uint64(len(alphabet)), digits+letters
+	}
+	return string(name)
+}
+
+// Label says why a state was taken. It is stored in plain text.
+type Label struct {
+	// Trigger names what took it, such as a command or the daemon.
+	Trigger string `json:"trigger,omitempty"`
+	// Message is what a person typed. A state that has one is never expired.
+	Message string `json:"message,omitempty"`
 }
 
 // Head is the one mutable record of a source: how far it has been followed.
@@ -65,6 +89,8 @@ type Commit struct {
 	// States and Events are new. Record fills in the events' IDs.
 	States []State
 	Events []Event
+	// Label goes on each of the new states.
+	Label Label
 }
 
 // Ledger keeps the history of all sources.

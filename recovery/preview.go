@@ -11,6 +11,7 @@ type Preview struct {
 	// Objects lists the definitions that are made, changed or dropped.
 	Objects []ObjectChange `json:"objects"`
 	Tables  []TablePreview `json:"tables"`
+	Files   []FileChange   `json:"files"`
 	// Conflicts lists the first conflicts; the counts cover them all.
 	Conflicts   []Conflict `json:"conflicts"`
 	Blocking    int64      `json:"blocking"`
@@ -24,6 +25,28 @@ type Preview struct {
 type TablePreview struct {
 	TableCount
 	Samples []Sample `json:"samples"`
+}
+
+// FileAction is what happens to a path.
+type FileAction string
+
+// The file actions.
+const (
+	FileCreate FileAction = "create"
+	FileWrite  FileAction = "write"
+	FileMerge  FileAction = "merge" // written, with later edits kept
+	FileDelete FileAction = "delete"
+	FileMode   FileAction = "mode"
+	FileTouch  FileAction = "touch" // only its time changes
+)
+
+// FileChange is one path that a plan writes.
+type FileChange struct {
+	Action FileAction `json:"action"`
+	// Kind is file, folder, symlink, database, or git for a repository's own data.
+	Kind string `json:"kind"`
+	Path string `json:"path"`
+	Note string `json:"note,omitempty"`
 }
 
 // Sample is one row that a plan writes.
@@ -56,7 +79,7 @@ type Conflict struct {
 const listedConflicts = 100
 
 // Empty reports whether the plan changes nothing.
-func (p *Preview) Empty() bool { return len(p.Objects)+len(p.Tables) == 0 }
+func (p *Preview) Empty() bool { return len(p.Objects)+len(p.Tables)+len(p.Files) == 0 }
 
 // AddConflict counts a conflict. It calls describe only if the conflict is listed.
 func (p *Preview) AddConflict(outcome Outcome, describe func() Conflict) {

@@ -79,6 +79,11 @@ type Request struct {
 	Scope   Scope `json:"scope,omitzero"`
 	// Elsewhere says that the history is another source's.
 	Elsewhere bool `json:"elsewhere,omitempty"`
+	// Git also puts back a repository's refs, index and settings.
+	Git bool `json:"git,omitempty"`
+
+	// Allow, if set, can refuse a plan just before it would be applied.
+	Allow func(Preview) error `json:"-"`
 
 	OnConflict Policy `json:"-"`
 	// Interrupted is the state that an unfinished apply of this request began with.
@@ -91,7 +96,9 @@ type Scope struct {
 	Columns []string `json:"columns,omitempty"`
 	// Where is a condition in the engine's own SQL.
 	Where string `json:"where,omitempty"`
+	// Paths are files and folders, from the top of a folder source and with slashes.
+	Paths []string `json:"paths,omitempty"`
 }
 
 // IsZero reports whether s takes everything.
-func (s Scope) IsZero() bool { return len(s.Tables)+len(s.Columns)+len(s.Where) == 0 }
+func (s Scope) IsZero() bool { return len(s.Tables)+len(s.Columns)+len(s.Where)+len(s.Paths) == 0 }

@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"os"
 )
 
 // Ref names a stored object by its content. The zero Ref names nothing.
@@ -33,7 +34,7 @@ type Object struct {
 	Data []byte
 }
 
-// Store keeps encrypted objects. It is used by one goroutine at a time.
+// Store keeps encrypted objects. It is safe for concurrent use.
 type Store interface {
 	Get(Ref) (Object, error)
 	// Put stores o unless it is there already, and does not keep its memory.
@@ -44,6 +45,15 @@ type Store interface {
 	Distrust()
 	// Flush makes all that was put durable. Only then may the ledger refer to it.
 	Flush() error
+}
+
+// Cloner is a Store that can keep a large file by sharing its blocks. A clone is not encrypted.
+type Cloner interface {
+	// Clone returns the name of an object that stands for f's content. Where the
+	// file system cannot clone f into the store, the error is [errors.ErrUnsupported].
+	Clone(f *os.File) (Ref, error)
+	// OpenClone opens the content that Clone kept, once it has checked it.
+	OpenClone(Ref) (*os.File, error)
 }
 
 // PutJSON stores value, which refers to refs.
