@@ -14,6 +14,8 @@ type Filter struct {
 	ID     int64
 	Source int64
 	Since  time.Time
+	// Alerts leaves out the events of severity Info.
+	Alerts bool
 }
 
 // Events yields the selected events, newest first. Afterwards, the returned
@@ -32,6 +34,9 @@ func (l *Ledger) eachEvent(f Filter, yield func(recovery.Event) bool) error {
 	}
 	if f.Source != 0 {
 		query, args = query+` AND source = ?`, append(args, f.Source)
+	}
+	if f.Alerts {
+		query += ` AND ` + isAlert
 	}
 	rows, err := l.db.Query(query+` ORDER BY id DESC`, args...)
 	if err != nil {

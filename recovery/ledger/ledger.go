@@ -24,26 +24,11 @@ import (
 )
 
 const (
-	formatVersion = 1
-	databaseFile  = "uhoh.db"
-	locksDir      = "locks"
+	databaseFile = "uhoh.db"
+	locksDir     = "locks"
 
 	noticeableWait = 3 * time.Second
 )
-
-const schema = `
-CREATE TABLE sources (
-	id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, kind TEXT NOT NULL, status TEXT NOT NULL,
-	settings TEXT NOT NULL, secret TEXT NOT NULL, head TEXT NOT NULL DEFAULT '{}'
-);
-CREATE UNIQUE INDEX source_names ON sources (name) WHERE status <> 'purged';
-CREATE TABLE states (id INTEGER PRIMARY KEY, source INTEGER NOT NULL, time INTEGER NOT NULL, ref TEXT NOT NULL);
-CREATE INDEX states_by_time ON states (source, time);
-CREATE TABLE events (
-	id INTEGER PRIMARY KEY, source INTEGER NOT NULL, time INTEGER NOT NULL, body TEXT NOT NULL, hash BLOB NOT NULL
-);
-CREATE INDEX events_by_source ON events (source, id);
-CREATE TABLE expired (event INTEGER PRIMARY KEY)`
 
 // Ledger is the history of a data directory. It implements [recovery.Ledger].
 type Ledger struct {
@@ -95,20 +80,6 @@ func (l *Ledger) createFile(path string) error {
 			"put the file back from a backup, or move the data directory aside to start afresh")
 	}
 	return os.WriteFile(path, nil, 0o600)
-}
-
-func (l *Ledger) migrate(path string) error {
-	var version int
-	if err := l.db.QueryRow(`PRAGMA user_version`).Scan(&version); err != nil {
-		return fmt.Errorf("cannot open the ledger %s: %w", path, err)
-	}
-	if version > 0 {
-		return recovery.CheckVersion("the ledger "+path, version, formatVersion)
-	}
-	return l.transact(func(tx *sql.Tx) error {
-		_, err := tx.Exec(fmt.Sprintf("%s; PRAGMA user_version = %d", schema, formatVersion))
-		return err
-	})
 }
 
 func (l *Ledger) transact(work func(*sql.Tx) error) error {

@@ -1,0 +1,66 @@
+package ledger
+
+import (
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"uhoh/recovery"
+)
+
+// Head implements [recovery.Ledger].
+func (l *Ledger) Head(source int64) (recovery.Head, error) {
+	head, text, err := l.storedHead(source)
+	if err == nil {
+		l.readSeen(source, text, &head)
+	}
+	return head, err
+}
+
+func (l *Ledger) storedHead(source int64) (head recovery.Head, text []byte, err error) {
+	if err := l.db.QueryRow(`SELECT head FROM sources WHERE id = ? AND status <> 'purged'`, source).Scan(&text); err != nil {
+		return head, nil, fmt.Errorf("source %d: %w", source, err)
+	}
+	err = json.Unmarshal(text, &head)
+	return head, text, err
+}
+
+// Record implements [recovery.Ledger].
+func (l *Ledger) Record(source int64, c *recovery.Commit) error {
+	if len(c.States)+len(c.Events) == 0 && l.noteSeen(source, c.Head) {
+		return nil
+	}
+	_ = os.Remove(l.seenPath(source))
+	head, err := json.Marshal(c.Head)
+	if err != nil {
+		return err
+	}
+	err = l.transact(func(tx *sql.Tx) error {
+		for _, s := range c.States {
+			if _, err := tx.Exec(`INSERT INTO states (source, time, ref, taken_by, message) VALUES (?, ?, ?, ?, ?)`,
+				source, s.Time.UnixNano(), s.Ref.String(), c.Label.Trigger, c.Label.Message); err != nil {
+				return err
+			}
+		}
+		if len(c.Events) > 0 {
+			if err := l.ensureAnchor(tx); err != nil {
+				return err
+			}
+		}
+		for i := range c.Events {
+			c.Events[i].SourceID = source
+			if err := l.append(tx, &c.Events[i]); err != nil {
+				return err
+			}
+		}
+		_, err := tx.Exec(`UPDATE sources SET head = ? WHERE id = ?`, string(head), source)
+		return err
+	})
+	if err != nil || len(c.Events) == 0 {
+		return err
+	}
+	// The events stand. An anchor that lags only checks less, until the next one.
+	_ = l.transact(l.moveAnchor)
+	return nil
+}
