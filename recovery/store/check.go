@@ -55,7 +55,6 @@ func (s *Store) checkPack(name string, indexed []entry) error {
 	if err != nil {
 		return err
 	}
-	defer r.file.Close()
 	if _, err := io.Copy(io.Discard, io.NewSectionReader(r.plain, 0, r.size)); err != nil {
 		return err
 	}

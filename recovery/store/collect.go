@@ -58,13 +58,12 @@ func (s *Store) Collect(ctx context.Context, roots func() ([]recovery.Ref, error
 	if err := session.finishPack(); err != nil {
 		return result, err
 	}
-	for _, w := range session.written {
+	for _, w := range session.batch.written {
 		packs[w.name] = w.entries
 	}
 	if err := session.flush(forget); err != nil {
 		return result, err
 	}
-	session.closeReaders()
 	err = s.removeFilesExcept(packs)
 	result.StoreBytes = s.Size()
 	result.FreedBytes = max(0, before-result.StoreBytes)
@@ -81,7 +80,7 @@ func (s *Session) mark(ctx context.Context, stack []recovery.Ref) (map[recovery.
 			continue
 		}
 		followed[ref] = true
-		e, err := s.locate(ref)
+		e, err := s.index.locate(ref)
 		if err != nil {
 			return nil, err
 		}
@@ -93,7 +92,7 @@ func (s *Session) mark(ctx context.Context, stack []recovery.Ref) (map[recovery.
 			stack = append(stack, o.Refs...)
 		}
 		for live[ref] = true; !e.base.IsZero() && !live[e.base]; live[e.ref] = true {
-			if e, err = s.locate(e.base); err != nil {
+			if e, err = s.index.locate(e.base); err != nil {
 				return nil, err
 			}
 		}
@@ -128,7 +127,6 @@ func (s *Store) holdsStrays(name string, indexed []entry) bool {
 	if err != nil {
 		return false
 	}
-	defer r.file.Close()
 	contents, err := r.contents(name)
 	return err == nil && len(contents) > len(indexed)
 }
@@ -139,7 +137,7 @@ func (s *Session) copyLive(ctx context.Context, entries []entry, live map[recove
 			dead++
 			continue
 		}
-		frame, err := s.readFrame(e)
+		frame, err := s.packs.frame(e)
 		if err != nil {
 			return 0, err
 		}

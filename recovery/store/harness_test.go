@@ -69,7 +69,7 @@ func collect(tb testing.TB, s *Store, roots ...recovery.Ref) (Collected, error) 
 	return s.Collect(tb.Context(), func() ([]recovery.Ref, error) { return roots, nil })
 }
 
-func entryOf(s *Store, ref recovery.Ref) entry { return must(newSession(s, nil).locate(ref)) }
+func entryOf(s *Store, ref recovery.Ref) entry { return must(newSession(s, nil).index.locate(ref)) }
 
 func packFiles(s *Store) []string { return must(filepath.Glob(filepath.Join(s.dir, packsDir, "*"))) }
 

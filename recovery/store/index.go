@@ -1,8 +1,12 @@
 package store
 
 import (
+	"bytes"
 	"database/sql"
 	"errors"
+	"slices"
+	"strings"
+	"unique"
 
 	"uhoh/recovery"
 )
@@ -15,25 +19,51 @@ CREATE TABLE IF NOT EXISTS objects (
 	base BLOB, depth INTEGER NOT NULL, has_refs INTEGER NOT NULL
 ) WITHOUT ROWID`
 
-const selectEntries = `SELECT ref, name, offset, length, base, depth, has_refs FROM objects JOIN packs ON packs.id = pack`
+const selectEntries = `SELECT ref, name, offset, length, base, depth, has_refs FROM objects CROSS JOIN packs ON packs.id = pack`
 
-type scanner interface{ Scan(...any) error }
+// rowsPerInsert spreads the cost of a statement over many rows.
+const rowsPerInsert = 32
 
-func scanEntry(row scanner) (entry, error) {
-	var e entry
-	var ref, base []byte
-	err := row.Scan(&ref, &e.pack, &e.offset, &e.length, &base, &e.depth, &e.hasRefs)
-	copy(e.ref[:], ref)
-	copy(e.base[:], base)
-	return e, err
+func (s *Store) lookUp(ref recovery.Ref) (e entry, found bool, err error) {
+	rows, err := s.find.Query(ref[:])
+	if err == nil {
+		err = eachEntry(rows, func(row entry) { e, found = row, true })
+	}
+	return e, found, err
 }
 
-func (s *Store) lookUp(ref recovery.Ref) (entry, bool, error) {
-	e, err := scanEntry(s.find.QueryRow(ref[:]))
-	if errors.Is(err, sql.ErrNoRows) {
-		return e, false, nil
+// eachEntry reads and closes the result of selectEntries.
+func eachEntry(rows *sql.Rows, visit func(entry)) error {
+	defer rows.Close()
+	var row entry
+	var ref, base sql.RawBytes
+	var depth, hasRefs int64
+	columns := []any{&ref, &row.pack, &row.offset, &row.length, &base, &depth, &hasRefs}
+	for rows.Next() {
+		if err := rows.Scan(columns...); err != nil {
+			return err
+		}
+		e := row
+		copy(e.ref[:], ref)
+		copy(e.base[:], base)
+		e.pack, e.depth, e.hasRefs = unique.Make(e.pack).Value(), int(depth), hasRefs != 0
+		visit(e)
 	}
-	return e, err == nil, err
+	return rows.Err()
+}
+
+// loadIndex returns every entry in order of name, if there are no more than limit.
+func (s *Store) loadIndex(limit int) ([]entry, bool) {
+	var count int
+	if err := s.db.QueryRow(`SELECT count(*) FROM (SELECT 1 FROM objects LIMIT ?)`, limit+1).Scan(&count); err != nil || count > limit {
+		return nil, false
+	}
+	all := make([]entry, 0, count)
+	rows, err := s.db.Query(selectEntries + ` ORDER BY ref`)
+	if err != nil || eachEntry(rows, func(e entry) { all = append(all, e) }) != nil {
+		return nil, false
+	}
+	return all, true
 }
 
 // indexed returns the whole index, by pack.
@@ -42,16 +72,8 @@ func (s *Store) indexed() (map[string][]entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer rows.Close()
 	packs := map[string][]entry{}
-	for rows.Next() {
-		e, err := scanEntry(rows)
-		if err != nil {
-			return nil, err
-		}
-		packs[e.pack] = append(packs[e.pack], e)
-	}
-	return packs, rows.Err()
+	return packs, eachEntry(rows, func(e entry) { packs[e.pack] = append(packs[e.pack], e) })
 }
 
 // updateIndex forgets some packs and objects and adds others, all or nothing.
@@ -77,27 +99,59 @@ func (s *Store) updateIndex(forget []string, damaged []recovery.Ref, add []*pack
 			return err
 		}
 	}
+	var entries []*entry
+	for _, w := range add {
+		for i := range w.entries {
+			entries = append(entries, &w.entries[i])
+		}
+	}
+	if err := insertEntries(tx, entries); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// insertEntries lists entries and their packs. It sorts them, so that each page of the index is visited once.
+func insertEntries(tx *sql.Tx, entries []*entry) error {
+	ids := map[string]int64{}
+	for _, e := range entries {
+		if _, listed := ids[e.pack]; !listed {
+			var id int64
+			if err := tx.QueryRow(`INSERT INTO packs (name) VALUES (?) RETURNING id`, e.pack).Scan(&id); err != nil {
+				return err
+			}
+			ids[e.pack] = id
+		}
+	}
+	slices.SortFunc(entries, func(a, b *entry) int { return bytes.Compare(a.ref[:], b.ref[:]) })
+	whole := len(entries) - len(entries)%rowsPerInsert
+	return errors.Join(insertRows(tx, entries[:whole], rowsPerInsert, ids), insertRows(tx, entries[whole:], len(entries)-whole, ids))
+}
+
+func insertRows(tx *sql.Tx, entries []*entry, atOnce int, packIDs map[string]int64) error {
+	if len(entries) == 0 {
+		return nil
+	}
 	// Two writers may store the same object at once. The first copy stands: a
 	// second could be a delta against something that is a delta against it.
-	insert, err := tx.Prepare(`INSERT OR IGNORE INTO objects VALUES (?, ?, ?, ?, ?, ?, ?)`)
+	insert, err := tx.Prepare(`INSERT OR IGNORE INTO objects VALUES ` + strings.Repeat(`,(?, ?, ?, ?, ?, ?, ?)`, atOnce)[1:])
 	if err != nil {
 		return err
 	}
 	defer insert.Close()
-	for _, w := range add {
-		var id int64
-		if err := tx.QueryRow(`INSERT INTO packs (name) VALUES (?) RETURNING id`, w.name).Scan(&id); err != nil {
-			return err
-		}
-		for _, e := range w.entries {
-			var base []byte
+	var args []any
+	for batch := range slices.Chunk(entries, atOnce) {
+		args = args[:0]
+		for _, e := range batch {
+			var base any
 			if !e.base.IsZero() {
 				base = e.base[:]
 			}
-			if _, err := insert.Exec(e.ref[:], id, e.offset, e.length, base, e.depth, e.hasRefs); err != nil {
-				return err
-			}
+			args = append(args, e.ref[:], packIDs[e.pack], e.offset, e.length, base, int64(e.depth), e.hasRefs)
+		}
+		if _, err := insert.Exec(args...); err != nil {
+			return err
 		}
 	}
-	return tx.Commit()
+	return nil
 }

@@ -2,17 +2,13 @@ package store
 
 import (
 	"bufio"
-	"bytes"
 	"crypto/rand"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-
-	"filippo.io/age"
 
 	"uhoh/recovery"
 )
@@ -87,15 +83,15 @@ func (w *packWriter) write(p []byte) error {
 	return err
 }
 
-func (w *packWriter) add(e entry, frame []byte) (entry, error) {
+func (w *packWriter) add(e entry, frame []byte) error {
 	e.pack, e.offset, e.length = w.name, w.size, int64(len(frame))
 	w.entries = append(w.entries, e)
-	return e, w.write(frame)
+	return w.write(frame)
 }
 
 // finish writes the table of contents and closes the file, without syncing it.
 func (w *packWriter) finish() error {
-	var table []byte
+	table := make([]byte, 0, len(w.entries)*entrySize+4)
 	for _, e := range w.entries {
 		table = append(append(table, e.ref[:]...), e.base[:]...)
 		table = binary.LittleEndian.AppendUint64(table, uint64(e.offset))
@@ -134,75 +130,4 @@ func (w *packWriter) publish(path string) error {
 func (w *packWriter) discard() {
 	_ = w.file.Close()
 	_ = os.Remove(w.file.Name())
-}
-
-type packReader struct {
-	file  *os.File
-	plain io.ReaderAt
-	size  int64
-}
-
-func (s *Store) openPack(name string) (*packReader, error) {
-	f, err := os.Open(s.packPath(name))
-	if err != nil {
-		return nil, err
-	}
-	r := &packReader{file: f}
-	if err := r.open(s.key, name); err != nil {
-		_ = f.Close()
-		return nil, err
-	}
-	return r, nil
-}
-
-func (r *packReader) open(key *Key, name string) error {
-	info, err := r.file.Stat()
-	if err != nil {
-		return err
-	}
-	if r.plain, r.size, err = age.DecryptReaderAt(r.file, info.Size(), key.identity); err != nil {
-		return err
-	}
-	header, err := r.read(0, int64(headerSize))
-	if err != nil {
-		return err
-	}
-	version, ok := bytes.CutPrefix(header[8:], []byte(packMagic))
-	if !ok {
-		return errors.New("it is not a pack")
-	}
-	return recovery.CheckVersion("pack "+name, int(binary.LittleEndian.Uint32(version)), packVersion)
-}
-
-func (r *packReader) read(offset, length int64) ([]byte, error) {
-	if offset < 0 || length < 0 || length > r.size-offset {
-		return nil, fmt.Errorf("%d bytes at %d lie outside it", length, offset)
-	}
-	data := make([]byte, length)
-	if n, err := r.plain.ReadAt(data, offset); n < len(data) {
-		return nil, err
-	}
-	return data, nil
-}
-
-// contents reads the pack's own list of its objects.
-func (r *packReader) contents(name string) ([]entry, error) {
-	tail, err := r.read(r.size-4, 4)
-	if err != nil {
-		return nil, err
-	}
-	length := int64(binary.LittleEndian.Uint32(tail)) * entrySize
-	table, err := r.read(r.size-4-length, length)
-	if err != nil {
-		return nil, err
-	}
-	var entries []entry
-	for ; len(table) > 0; table = table[entrySize:] {
-		entries = append(entries, entry{
-			pack: name, ref: recovery.Ref(table[:32]), base: recovery.Ref(table[32:64]),
-			offset: int64(binary.LittleEndian.Uint64(table[64:])), length: int64(binary.LittleEndian.Uint64(table[72:])),
-			depth: int(table[80]), hasRefs: table[81] == 1,
-		})
-	}
-	return entries, nil
 }

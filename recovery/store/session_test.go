@@ -113,3 +113,73 @@ func TestConcurrentWritersBesideCollection(t *testing.T) {
 		t.Errorf("%d objects, and problems %q", len(stored), found)
 	}
 }
+
+func TestGoroutinesShareASession(t *testing.T) {
+	const objects = 600
+	data := func(i int) []byte { return noise(byte(i), 1+i*i%9000) }
+	s := newStore(t)
+	for range 2 { // the second time, everything is there already
+		session := must(s.Session(t.Context()))
+		var work sync.WaitGroup
+		for worker := range 4 {
+			work.Go(func() {
+				refs := make([]recovery.Ref, objects)
+				for i := range refs {
+					refs[i] = must(session.Put(recovery.Object{Data: data(i)}, refs[i/2]))
+					if i == 100*worker {
+						check(t, session.Flush())
+					}
+				}
+				for i, ref := range refs {
+					if o, err := session.Get(ref); err != nil || !bytes.Equal(o.Data, data(i)) {
+						t.Errorf("object %d: %d bytes and error %v", i, len(o.Data), err)
+					}
+				}
+			})
+		}
+		work.Wait()
+		check(t, session.Flush())
+		if c := must(session.Check(t.Context())); c.Objects != objects || len(c.Problems) > 0 {
+			t.Errorf("%d objects, and problems %q", c.Objects, c.Problems)
+		}
+		check(t, session.Close())
+	}
+}
+
+func TestASessionThatHasLoadedTheIndexSeesLaterWrites(t *testing.T) {
+	s, data := newStore(t), []byte("renewed")
+	renewed := put(t, s, data, none)
+	check(t, os.Remove(packFiles(s)[0]))
+	reader := must(s.Session(t.Context()))
+	defer reader.Close()
+	for i := range firstScan {
+		must(reader.Put(recovery.Object{Data: noise(byte(i), 10)}, none))
+	}
+	if !reader.index.loaded {
+		t.Fatal("the index was not loaded")
+	}
+	writer := must(s.Session(t.Context()))
+	writer.Distrust()
+	must(writer.Put(recovery.Object{Data: data}, none))
+	added := must(writer.Put(recovery.Object{Data: []byte("added")}, none))
+	check(t, errors.Join(writer.Flush(), writer.Close()))
+	for _, ref := range []recovery.Ref{added, renewed} {
+		if _, err := reader.Get(ref); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func TestReadingBackASmallWriteMakesNoPack(t *testing.T) {
+	s := newStore(t)
+	session := must(s.Session(t.Context()))
+	defer session.Close()
+	ref := none
+	for range 3 {
+		ref = must(session.Put(recovery.Object{Refs: []recovery.Ref{ref}}, none))
+		must(session.Get(ref))
+	}
+	if check(t, session.Flush()); len(packFiles(s)) != 1 {
+		t.Errorf("got %v", packFiles(s))
+	}
+}

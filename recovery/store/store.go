@@ -15,8 +15,9 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
-	"github.com/klauspost/compress/zstd"
+	"lukechampine.com/blake3"
 
 	"uhoh/recovery/internal/fsutil"
 )
@@ -27,9 +28,10 @@ const packsDir = "packs"
 type Store struct {
 	dir     string
 	key     *Key
-	nameKey []byte
 	db      *sql.DB
 	find    *sql.Stmt
+	hashers sync.Pool
+	options atomic.Pointer[Options]
 }
 
 // Open opens the store in dir, with its index in db.
@@ -44,7 +46,10 @@ func Open(dir string, key *Key, db *sql.DB) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{dir: dir, key: key, nameKey: key.Derive("object names"), db: db, find: find}, nil
+	s, nameKey := &Store{dir: dir, key: key, db: db, find: find}, key.Derive("object names")
+	s.hashers.New = func() any { return blake3.New(32, nameKey) }
+	s.Configure(Options{Level: 1})
+	return s, nil
 }
 
 // Session opens the store for one piece of work. Garbage collection waits for
@@ -58,16 +63,3 @@ func (s *Store) session(ctx context.Context, shared bool) (*Session, error) {
 	}
 	return newSession(s, unlock), nil
 }
-
-// The options are constants, so neither constructor can fail.
-var (
-	encoder = sync.OnceValue(func() *zstd.Encoder {
-		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false),
-			zstd.WithEncoderConcurrency(2), zstd.WithWindowSize(1<<20))
-		return e
-	})
-	decoder = sync.OnceValue(func() *zstd.Decoder {
-		d, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(2))
-		return d
-	})
-)
