@@ -52,6 +52,8 @@ type Event struct {
 	After  State `json:"after,omitzero"`
 	// Artifact is zero for an event that changed nothing.
 	Artifact Ref `json:"artifact,omitzero"`
+	// First marks the full look that began a source's history.
+	First bool `json:"first,omitempty"`
 	// Members counts the looks that were grouped into the event.
 	Members int `json:"members,omitempty"`
 	// Answers is what a recovery was asked about, and Undoes the same if it took all of that back.

@@ -82,7 +82,8 @@ func (k *Keeper) catchUp(ctx context.Context, look Look) (*Commit, error) {
 	}
 	if full {
 		c.Head.Baseline = started
-		c.Events = append(c.Events, Event{Time: started, After: c.Head.State, Description: Description{Type: cmp.Or(k.FullLook, Baseline), Severity: Info}})
+		c.Events = append(c.Events, Event{Time: started, After: c.Head.State, First: head.State.Ref.IsZero(),
+			Description: Description{Type: cmp.Or(k.FullLook, Baseline), Severity: Info}})
 	}
 	return c, k.record(c)
 }

@@ -1,0 +1,195 @@
+package change
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"uhoh/filesnap/internal/gitdir"
+	"uhoh/filesnap/internal/scan"
+	"uhoh/filesnap/internal/tree"
+	"uhoh/recovery"
+)
+
+// named is how many paths an event names.
+const named = 5
+
+// Thresholds say when a deletion is an emergency: it must reach both.
+type Thresholds struct {
+	Share float64
+	Files int64
+}
+
+// Describe turns the difference between two pictures into events: what was lost,
+// and then the rest. With whole set, it is all one.
+func Describe(r *tree.Reader, before, after *tree.Entry, t Thresholds, whole bool) ([]recovery.Change, error) {
+	d, err := Between(r, before, after, nil)
+	if err != nil {
+		return nil, err
+	}
+	git, err := readRepositories(r, d.Repositories)
+	if err != nil {
+		return nil, err
+	}
+	if whole {
+		c := d.change(Everything().Parts...)
+		return []recovery.Change{c.withNote(git.notes...)}, nil
+	}
+	var changes []change
+	if d.isEmergency(before, t) || git.topLost || before != nil && after == nil {
+		// Edits that were made meanwhile must not go back with it.
+		wipe := d.change(Deleted, Git)
+		wipe.Type, wipe.Severity, wipe.Loss = recovery.EmergencyDelete, recovery.Critical, true
+		if after == nil {
+			git.notes = []string{"the whole folder is gone"}
+		}
+		changes = append(changes, wipe, d.change(Edited))
+	} else {
+		loss := d.change(Deleted, Edited, Git)
+		if git.lost || slices.ContainsFunc(d.Within(Detail{Parts: []Part{Deleted}}), func(it Item) bool { return it.Before.Is(tree.Database) }) {
+			loss.Severity, loss.Loss = recovery.Warn, true
+		}
+		changes = append(changes, loss)
+	}
+	changes = append(changes, d.change(Added))
+	if first := changes[0]; !first.Loss && (len(git.notes) == 0 || changes[1].Files.Total() > 0) {
+		changes = []change{d.change(Added, Git)}
+	}
+	return d.finish(changes, git.notes), nil
+}
+
+// finish drops the changes that have nothing to say, and gives the first the notes.
+func (d *Difference) finish(changes []change, notes []string) (all []recovery.Change) {
+	var unkept []string
+	for _, it := range d.Unkept {
+		if it.Before.Text != scan.Rebuildable && it.Before.Text != scan.Excluded {
+			unkept = append(unkept, it.Path)
+		}
+	}
+	for i, c := range changes {
+		if i == 0 && (c.Loss || len(notes) > 0) {
+			all = append(all, c.withNote(notes...))
+		} else if c.Files.Total() > 0 {
+			all = append(all, c.withNote())
+		}
+	}
+	if len(unkept) > 0 {
+		all = append(all, recovery.Change{Description: recovery.Description{Type: recovery.Snapshot, Severity: recovery.Info,
+			Note: "deleted, and never kept: " + tree.Mention(unkept, named)}})
+	}
+	return all
+}
+
+type change struct {
+	recovery.Description
+	detail Detail
+}
+
+func (c change) withNote(notes ...string) recovery.Change {
+	c.Note = strings.Join(notes[:min(len(notes), named)], "; ")
+	detail, _ := json.Marshal(c.detail) // lists of strings always encode
+	return recovery.Change{Description: c.Description, Detail: detail}
+}
+
+func (d *Difference) change(parts ...Part) change {
+	c := change{recovery.Description{Type: recovery.Snapshot, Severity: recovery.Info}, Detail{parts, d.respelt}}
+	items := d.Within(c.detail)
+	// What was deleted is named first, and of that what is nearest the top.
+	slices.SortStableFunc(items, func(a, b Item) int { return cmp.Compare(a.rank(), b.rank()) })
+	for _, it := range items {
+		switch {
+		case it.Before == nil:
+			c.Files.Added++
+		case tree.SameKind(it.Before, it.After):
+			c.Files.Modified++
+		default:
+			c.Files.Deleted++
+		}
+		if c.Loss = c.Loss || it.Part != Added; len(c.Files.Paths) < named {
+			c.Files.Paths = append(c.Files.Paths, tree.Printable(cmp.Or(it.Path, ".")))
+		}
+	}
+	return c
+}
+
+func (it Item) rank() int {
+	return slices.Index(Everything().Parts, it.Part)<<16 + strings.Count(it.Path, "/")
+}
+
+// isEmergency does not count a file that has only moved.
+func (d *Difference) isEmergency(before *tree.Entry, t Thresholds) bool {
+	type content struct {
+		ref  recovery.Ref
+		link string
+	}
+	balance := map[content]int64{}
+	for _, it := range d.Items {
+		if e := it.Before; it.Part == Deleted && e != nil && e.Kind != tree.Folder {
+			balance[content{e.Ref, e.Text}]++
+		} else if e := it.After; it.Before == nil && e.Kind != tree.Folder {
+			balance[content{e.Ref, e.Text}]--
+		}
+	}
+	var deleted int64
+	for _, n := range balance {
+		deleted += max(n, 0)
+	}
+	return deleted > 0 && deleted >= t.Files && float64(deleted) >= t.Share*float64(before.Holds().Files)-1e-9
+}
+
+// repositories is what happened to git's data.
+type repositories struct {
+	lost, topLost bool
+	notes         []string
+}
+
+func readRepositories(r *tree.Reader, items []Item) (all repositories, err error) {
+	for _, it := range items {
+		path := tree.Printable(it.Path)
+		lost, err := gitdir.Lost(r, it.Before, it.After)
+		if err != nil {
+			return all, err
+		}
+		had, has, err := r.FindBoth(it.Before, it.After, "objects")
+		if err != nil {
+			return all, err
+		}
+		switch {
+		case lost && it.After == nil:
+			all.notes = append(all.notes, "the repository "+path+" is gone")
+		case lost:
+			all.notes = append(all.notes, "the repository "+path+" was wrecked or replaced")
+		case had.Holds().Files > 0 && has.Holds().Files == 0 && !has.Is(tree.Unkept):
+			lost, all.notes = true, append(all.notes, "the objects of "+path+" are gone")
+		case it.Before != nil:
+			moved, err := movedRefs(r, it)
+			if err != nil {
+				return all, err
+			} else if moved != "" {
+				all.notes = append(all.notes, strings.TrimPrefix(path, ".")+": "+moved)
+			}
+		}
+		all.lost, all.topLost = all.lost || lost, all.topLost || lost && it.Path == tree.GitFolder
+	}
+	return all, nil
+}
+
+func movedRefs(r *tree.Reader, it Item) (string, error) {
+	before, err := gitdir.ReadRefs(r, it.Before)
+	if err != nil {
+		return "", err
+	}
+	after, err := gitdir.ReadRefs(r, it.After)
+	var moved []string
+	for _, name := range gitdir.Differing(before, after) {
+		verb := " moved"
+		if before[name] == "" {
+			verb = " made"
+		} else if after[name] == "" {
+			verb = " deleted"
+		}
+		moved = append(moved, gitdir.Short(name)+verb)
+	}
+	return tree.Mention(moved, 3), err
+}

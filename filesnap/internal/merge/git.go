@@ -1,0 +1,132 @@
+package merge
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"uhoh/filesnap/internal/change"
+	"uhoh/filesnap/internal/gitdir"
+	"uhoh/filesnap/internal/tree"
+)
+
+// repository merges git's own folder. Objects are only added. The rest is one
+// unit, which goes back if the repository was lost or if that is asked for.
+func (m *merger) repository(path string, before, after, now *tree.Entry) *tree.Entry {
+	switch {
+	case !m.step.Detail.Has(change.Git) && before != nil, now == nil && after.Is(tree.Folder):
+		return now
+	case before == nil:
+		if now != nil && m.covers(path, before, after) {
+			m.preview.Warn("the repository %s was not there then, and stays: uhoh never removes one", tree.Printable(path))
+		}
+		return now
+	case now != nil && now.Kind != tree.Folder:
+		if m.same(now, after) || m.clash(path, since(now), now) {
+			return m.overlay(path, gitdir.Repo, before, nil, true)
+		}
+		return now
+	}
+	asked := m.Request.Git || slices.ContainsFunc(m.paths, func(p string) bool { return tree.Within(p, path) })
+	interrupted := !m.Request.Interrupted.IsZero()
+	was, left, is := m.refs(before), m.refs(after), m.refs(now)
+	// Only the event of a recovery has the quiet part, and what a recovery moved goes back with it.
+	ours := !m.restoring && m.step.Detail.Has(change.Quiet) && len(gitdir.Differing(was, left)) > 0
+	whole := asked || ours || m.lost(before, after) || interrupted && m.lost(before, m.find(m.Interrupted, path))
+	if whole && !m.restoring && !interrupted && len(gitdir.Differing(left, is)) > 0 {
+		switch {
+		case len(gitdir.Differing(was, is)) == 0 && !m.lost(before, now):
+			whole = false // it is back already
+		case len(is) > 1: // a repository that has only HEAD holds no work
+			whole = m.clash(path, "the repository has other commits or branches since", nil)
+		}
+	}
+	if !whole {
+		m.nameMovedRefs(path, was, left, is)
+	}
+	return m.overlay(path, gitdir.Repo, before, now, whole)
+}
+
+func (m *merger) lost(then, now *tree.Entry) bool {
+	lost, err := gitdir.Lost(m.Trees, then, now)
+	m.check(err)
+	return lost
+}
+
+func (m *merger) refs(dir *tree.Entry) gitdir.Refs {
+	refs, err := gitdir.ReadRefs(m.Trees, dir)
+	m.check(err)
+	return refs
+}
+
+// overlay lays then over now: all of it if whole is set, and else only the objects that are missing.
+func (m *merger) overlay(path string, zone gitdir.Zone, then, now *tree.Entry, whole bool) *tree.Entry {
+	either := cmp.Or(then, now)
+	if either.Kind == tree.Folder {
+		zone = zone.Enter(path)
+	}
+	writable := whole && zone == gitdir.Repo || zone == gitdir.Objects && now == nil
+	switch {
+	case tree.Identical(then, now) || !m.paths.Touch(path) || then.Is(tree.Unkept) || now.Is(tree.Unkept):
+		return now
+	case either.Kind != tree.Folder && writable && (!tree.SameContent(then, now) || then.Mode != now.Mode):
+		return then
+	case either.Kind != tree.Folder, !now.Is(tree.Folder) && !writable, then == nil && !writable:
+		return now
+	}
+	var listing []tree.Entry
+	m.check(m.Trees.Align(func(name string, e []*tree.Entry) error {
+		if child := m.overlay(tree.Join(path, name), zone, e[0], e[1], whole); child != nil {
+			listing = append(listing, *child)
+		}
+		return nil
+	}, then, now))
+	if then == nil && len(listing) == 0 {
+		return nil
+	}
+	if !now.Is(tree.Folder) {
+		return then.WithListing(listing)
+	}
+	result := now.WithListing(listing)
+	result.Time = tree.AnyTime
+	return result
+}
+
+// refsNamed bounds the warnings about one repository.
+const refsNamed = 10
+
+func (m *merger) nameMovedRefs(path string, before, after, now gitdir.Refs) {
+	moved := slices.DeleteFunc(gitdir.Differing(before, after), func(name string) bool { return before[name] == "" || before[name] == now[name] })
+	command := "git"
+	if dir, _ := tree.Split(path); dir != "" {
+		command += " -C " + word(dir)
+	}
+	for _, name := range moved[:min(len(moved), refsNamed)] {
+		fate := "has moved"
+		if now[name] == "" {
+			fate = "has been deleted"
+		}
+		way := command
+		for _, argument := range before.WayBack(name) {
+			way += " " + word(argument)
+		}
+		if way == command {
+			m.preview.Warn("git's refs have changed since, and are left as they are; --git puts them back")
+			continue
+		}
+		m.preview.Warn("git's %s %s since, and is left as it is; afterwards `%s` puts it back, or add --git", tree.Printable(gitdir.Short(name)), fate, tree.Printable(way))
+	}
+	if more := len(moved) - refsNamed; more > 0 {
+		m.preview.Warn("%d more of git's refs have changed since; --git puts them back", more)
+	}
+}
+
+var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+func word(text string) string {
+	if shellSafe.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
