@@ -73,6 +73,8 @@ install_oracles() {
 		have "$program" || missing+=("$program")
 	done
 	[ ${#missing[@]} = 0 ] || apt_install "${missing[@]}"
+	# Only root can mount the XFS image on which clones are tested.
+	if [ "$(uname)" = Linux ] && [ "$(id -u)" = 0 ] && ! have mkfs.xfs; then apt_install xfsprogs; fi
 }
 
 install_servers() {

@@ -104,21 +104,36 @@ func (l *Ledger) Pin(source int64, state recovery.State, pinned bool) error {
 // nanoseconds is t as the ledger stores it, held to the years that fit.
 func nanoseconds(t time.Time) int64 { return int64(t.Sub(time.Unix(0, 0))) }
 
-// Expire lets go of some events, and of each source's states from before the
-// one that held at the cutoff. It returns the number of states.
-func (l *Ledger) Expire(events []int64, cutoff time.Time) (states int64, err error) {
+// Expiry lists events and states to let go of.
+type Expiry struct {
+	Events []int64
+	// States are listed by source.
+	States map[int64][]recovery.State
+	// EvenPinned is for states that are lost anyway. Without it, a state that
+	// has been pinned since the list was made stays.
+	EvenPinned bool
+}
+
+// Expire lets go of all that x lists or of nothing, and returns the number of states.
+func (l *Ledger) Expire(x Expiry) (states int64, err error) {
 	err = l.transact(func(tx *sql.Tx) error {
-		for _, id := range events {
+		for _, id := range x.Events {
 			if _, err := tx.Exec(`INSERT OR IGNORE INTO expired VALUES (?)`, id); err != nil {
 				return err
 			}
 		}
-		result, err := tx.Exec(`DELETE FROM states WHERE time < ?1 AND id NOT IN
-			(SELECT max(id) FROM states WHERE time < ?1 GROUP BY source)`, nanoseconds(cutoff))
-		if err == nil {
-			states, err = result.RowsAffected()
+		for source, list := range x.States {
+			for _, s := range list {
+				result, err := tx.Exec(`DELETE FROM states WHERE source = ? AND time = ? AND ref = ? AND (? OR NOT pinned)`,
+					source, s.Time.UnixNano(), s.Ref.String(), x.EvenPinned)
+				if err != nil {
+					return err
+				}
+				removed, _ := result.RowsAffected()
+				states += removed
+			}
 		}
-		return err
+		return nil
 	})
 	return states, err
 }

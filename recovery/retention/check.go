@@ -14,6 +14,7 @@ type Health struct {
 	Events  int64 `json:"events"`
 	Packs   int   `json:"packs"`
 	Objects int   `json:"objects"`
+	Clones  int   `json:"clones"`
 	// Problems says what is damaged, and Affected what can no longer be relied on.
 	Problems []string `json:"problems"`
 	Affected []string `json:"affected"`
@@ -39,15 +40,28 @@ func Check(ctx context.Context, l *ledger.Ledger, s *store.Store) (Health, error
 	if err != nil {
 		return health, err
 	}
-	err = eachRoot(l, func(r root) {
-		if slices.ContainsFunc(r.refs, func(ref recovery.Ref) bool { return !checked.Whole(ref) }) {
-			health.Affected = append(health.Affected, r.name)
-		}
-	})
+	broken, err := brokenRoots(ctx, l, checked)
+	for _, r := range broken {
+		health.Affected = append(health.Affected, r.String())
+	}
+	if ctx.Err() != nil {
+		return health, ctx.Err()
+	}
 	if err != nil {
 		health.Problems = append(health.Problems, err.Error())
 	}
-	health.Packs, health.Objects = checked.Packs, checked.Objects
+	health.Packs, health.Objects, health.Clones = checked.Packs, checked.Objects, checked.Clones
 	health.Problems = append(health.Problems, checked.Problems...)
 	return health, nil
+}
+
+// brokenRoots returns those that cannot be read in full.
+func brokenRoots(ctx context.Context, l *ledger.Ledger, checked *store.Checked) (broken []root, err error) {
+	err = eachRoot(l, func(r root) error {
+		if slices.ContainsFunc(r.refs, func(ref recovery.Ref) bool { return !checked.Whole(ref) }) {
+			broken = append(broken, r)
+		}
+		return ctx.Err()
+	})
+	return broken, err
 }

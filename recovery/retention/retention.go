@@ -1,5 +1,5 @@
-// Package retention decides what history is kept, removes the rest, and checks
-// that what is kept is whole.
+// Package retention decides what history is kept, removes the rest, checks that
+// what is kept is whole, and repairs what is not.
 package retention
 
 import (
@@ -12,13 +12,18 @@ import (
 	"uhoh/recovery/store"
 )
 
-// alertLife is how long an alert stays recoverable, whatever the policy.
-const alertLife = 30 * 24 * time.Hour
-
 // Policy says how much history to keep.
 type Policy struct {
-	// Keep is how long events stay recoverable and states restorable.
+	// Keep is how long a database's events stay recoverable and its states
+	// restorable, and how long a folder's deletions and recoveries can be taken back.
 	Keep time.Duration
+	// Folders thins a folder's snapshots. The zero value keeps only those that never expire.
+	Folders Compaction
+	// Quota returns the bytes of stored history that a folder may have beyond its
+	// newest snapshot. It is called before the store is locked. Nil is no limit.
+	Quota func(source int64) int64
+	// Grace is the age below which a file stays although nothing needs it.
+	Grace time.Duration
 }
 
 // Collected reports on one run of Collect.
@@ -32,80 +37,77 @@ type Collected struct {
 // removes the objects that nothing needs. A source's newest state always stays.
 func Collect(ctx context.Context, l *ledger.Ledger, s *store.Store, policy Policy, now time.Time) (Collected, error) {
 	var result Collected
-	var err error
-	result.Collected, err = s.Collect(ctx, func() ([]recovery.Ref, error) {
-		// What a damaged ledger no longer mentions is not garbage.
-		if err := l.CheckFile(); err != nil {
-			return nil, fmt.Errorf("nothing was removed, because %w", err)
-		}
-		expired, err := policy.expired(l, now)
-		if err != nil {
-			return nil, err
-		}
-		result.ExpiredEvents = len(expired)
-		if result.ExpiredStates, err = l.Expire(expired, now.Add(-policy.Keep)); err != nil {
-			return nil, err
-		}
-		var refs []recovery.Ref
-		err = eachRoot(l, func(r root) { refs = append(refs, r.refs...) })
-		return refs, err
-	})
+	quotas, err := policy.quotas(l)
+	if err != nil {
+		return result, err
+	}
+	collection, err := s.Collection(ctx)
+	if err != nil {
+		return result, err
+	}
+	defer collection.Close()
+	// What a damaged ledger no longer mentions is not garbage.
+	if err := l.CheckFile(); err != nil {
+		return result, fmt.Errorf("nothing was removed, because %w", err)
+	}
+	expiry, err := policy.expiry(ctx, l, collection, quotas, now)
+	if err != nil {
+		return result, err
+	}
+	// Nothing expires unless what stays can be followed: it may be the only good copy.
+	if err := keepRoots(ctx, l, collection, expiry); err != nil {
+		return result, err
+	}
+	if result.ExpiredStates, err = l.Expire(expiry); err != nil {
+		return result, err
+	}
+	result.ExpiredEvents = len(expiry.Events)
+	// The ledger has the last word, since a state may have been pinned meanwhile.
+	if err := keepRoots(ctx, l, collection, ledger.Expiry{}); err != nil {
+		return result, err
+	}
+	result.Collected, err = collection.Sweep(ctx, policy.Grace)
 	return result, err
 }
 
-func (p Policy) expired(l *ledger.Ledger, now time.Time) ([]int64, error) {
+func (p Policy) quotas(l *ledger.Ledger) (map[int64]int64, error) {
+	if p.Quota == nil {
+		return nil, nil
+	}
 	sources, err := l.Sources()
-	if err != nil {
-		return nil, err
-	}
-	// An interrupted recovery needs its event to finish.
-	unfinished := map[int64]bool{}
+	quotas := map[int64]int64{}
 	for _, s := range sources {
-		if s.Head.Intent != nil {
-			unfinished[s.Head.Intent.Target.Event] = true
+		if s.Kind == ledger.Folder && s.Status != ledger.Purged {
+			quotas[s.ID] = p.Quota(s.ID)
 		}
 	}
-	var ids []int64
-	events, check := l.Events(ledger.Filter{})
-	for e := range events {
-		keep := p.Keep
-		if e.Severity != recovery.Info {
-			keep = max(keep, alertLife)
-		}
-		if !e.Expired && !unfinished[e.ID] && now.Sub(e.Time) > keep {
-			ids = append(ids, e.ID)
-		}
-	}
-	return ids, check()
+	return quotas, err
 }
 
-// root is something in the ledger that keeps objects alive.
-type root struct {
-	name string
-	refs []recovery.Ref
-}
-
-func eachRoot(l *ledger.Ledger, visit func(root)) error {
+func (p Policy) expiry(ctx context.Context, l *ledger.Ledger, c *store.Collection, quotas map[int64]int64, now time.Time) (ledger.Expiry, error) {
+	expiry := ledger.Expiry{States: map[int64][]recovery.State{}}
 	sources, err := l.Sources()
 	if err != nil {
-		return err
+		return expiry, err
 	}
-	for _, s := range sources {
-		visit(root{"the connection settings of " + s.Name, []recovery.Ref{s.Secret}})
-		visit(root{"the newest state of " + s.Name, s.Head.Refs()})
-		states, err := l.States(s.ID)
+	for _, source := range sources {
+		t, err := loadTimeline(l, source, sources)
 		if err != nil {
-			return err
+			return expiry, err
 		}
-		for _, state := range states {
-			visit(root{fmt.Sprintf("the state of %s at %s", s.Name, state.Time.Local().Format(time.DateTime)), []recovery.Ref{state.Ref}})
+		if source.Kind != ledger.Folder {
+			t.ageDatabase(p.Keep, now)
+		} else {
+			t.thinFolder(p, now)
+			// Measuring means reading all of the folder's history, and mostly the whole store fits.
+			if quota, limited := quotas[source.ID]; limited && quota < c.Bytes() {
+				if err := t.fitQuota(ctx, c.Meter(), quota, now.Add(-p.Folders.All)); err != nil {
+					return expiry, err
+				}
+			}
+			t.settleFolderEvents()
 		}
+		t.addTo(&expiry)
 	}
-	events, check := l.Events(ledger.Filter{})
-	for e := range events {
-		if !e.Expired {
-			visit(root{fmt.Sprintf("event %d", e.ID), []recovery.Ref{e.Artifact, e.Before.Ref, e.After.Ref}})
-		}
-	}
-	return check()
+	return expiry, nil
 }

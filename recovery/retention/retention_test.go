@@ -14,8 +14,6 @@ import (
 	"uhoh/recovery/store"
 )
 
-const day = 24 * time.Hour
-
 var now = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 
 func must[T any](value T, err error) T {
@@ -80,7 +78,12 @@ func (h *history) readable(ref recovery.Ref) bool {
 // collect also checks that all that is kept is whole.
 func (h *history) collect(keep time.Duration) Collected {
 	h.Helper()
-	result := must(Collect(h.Context(), h.ledger, h.store, Policy{keep}, now))
+	return h.collectBy(Policy{Keep: keep})
+}
+
+func (h *history) collectBy(policy Policy) Collected {
+	h.Helper()
+	result := must(Collect(h.Context(), h.ledger, h.store, policy, now))
 	if health := must(Check(h.Context(), h.ledger, h.store)); len(health.Problems)+len(health.Affected) > 0 {
 		h.Fatalf("after collection: %+v", health)
 	}
@@ -141,6 +144,19 @@ func TestWorkInProgressNeverExpires(t *testing.T) {
 	h.collect(0)
 	if !must(h.ledger.Event(e.ID)).Recoverable() || slices.ContainsFunc(h.head.Refs(), func(ref recovery.Ref) bool { return !h.readable(ref) }) {
 		t.Error("an interrupted recovery or an open group has lost what it needs")
+	}
+}
+
+func TestADatabaseKeepsPinnedAndLabelledStates(t *testing.T) {
+	h := newHistory(t)
+	pinned := h.event(100*day, recovery.Info).After
+	labelled := recovery.State{Ref: h.put(), Time: now.Add(-99 * day)}
+	h.check(h.ledger.Record(1, &recovery.Commit{States: []recovery.State{labelled}, Label: recovery.Label{Message: "works"}}))
+	h.check(h.ledger.Pin(1, pinned, true))
+	h.event(98*day, recovery.Info)
+	h.event(97*day, recovery.Info)
+	if result := h.collect(day); result.ExpiredStates != 1 || !h.readable(pinned.Ref) || !h.readable(labelled.Ref) {
+		t.Errorf("got %+v", result)
 	}
 }
 

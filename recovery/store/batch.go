@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"uhoh/recovery"
+	"uhoh/recovery/internal/datadir"
 	"uhoh/recovery/internal/fsutil"
 )
 
@@ -146,7 +147,7 @@ func (s *Session) flush(forget []string) error {
 		return err
 	}
 	if err := s.store.updateIndex(forget, b.renewed, b.written); err != nil {
-		return s.fail(err)
+		return s.fail(datadir.Explain(err))
 	}
 	if s.index.unload(); len(b.renewed)+len(forget) > 0 {
 		s.index.forget()

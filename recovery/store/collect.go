@@ -2,176 +2,112 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"math"
 	"slices"
-	"strings"
 
 	"uhoh/recovery"
+	"uhoh/recovery/internal/datadir"
 )
 
-const (
-	// Each look leaves a small pack. Once there are many, they are merged.
-	smallPack  = 1 << 20
-	smallPacks = 16
-)
-
-// Collected reports on a garbage collection.
-type Collected struct {
-	Objects    int   `json:"removed_objects"`
-	FreedBytes int64 `json:"freed_bytes"`
-	StoreBytes int64 `json:"store_bytes"`
+// Collection is a garbage collection under way: Keep all that is needed, then
+// Sweep. It has the store to itself until it is closed.
+type Collection struct {
+	session *Session
+	all     []entry // the index, ordered by name
+	// packs lists each pack's objects, by their place in all.
+	packs      map[string][]int
+	cloneSizes map[recovery.Ref]int64
+	live       *reach
+	// strays has an answer for each pack that holds something live. It is true if
+	// the pack has objects that the index finds elsewhere or not at all: the damaged
+	// copy of one that was renewed, or the second copy from writers that raced.
+	strays map[string]bool
 }
 
-// Collect removes every object that cannot be reached from the roots. It calls
-// roots once no other session is open.
-func (s *Store) Collect(ctx context.Context, roots func() ([]recovery.Ref, error)) (Collected, error) {
-	var result Collected
-	session, err := s.session(ctx, false)
+// Collection waits until no session is open.
+func (s *Store) Collection(ctx context.Context) (*Collection, error) {
+	unlock, err := s.lockAlone(ctx)
 	if err != nil {
-		return result, err
+		return nil, err
 	}
-	defer session.Close()
-	refs, err := roots()
-	if err != nil {
-		return result, err
+	c := &Collection{session: newSession(s, unlock), strays: map[string]bool{}}
+	if err := c.load(); err != nil {
+		_ = c.Close()
+		return nil, nothingRemoved(err)
 	}
-	live, err := session.mark(ctx, refs)
-	if err != nil {
-		return result, fmt.Errorf("nothing was removed, because %w", err)
-	}
-	packs, err := s.indexed()
-	if err != nil {
-		return result, err
-	}
-	before := s.Size()
-	forget := s.toRewrite(packs, live)
-	for _, name := range forget {
-		removed, err := session.copyLive(ctx, packs[name], live)
-		if err != nil {
-			return result, fmt.Errorf("nothing was removed, because %w", err)
-		}
-		result.Objects += removed
-		delete(packs, name)
-	}
-	if err := session.finishPack(); err != nil {
-		return result, err
-	}
-	for _, w := range session.batch.written {
-		packs[w.name] = w.entries
-	}
-	if err := session.flush(forget); err != nil {
-		return result, err
-	}
-	err = s.removeFilesExcept(packs)
-	result.StoreBytes = s.Size()
-	result.FreedBytes = max(0, before-result.StoreBytes)
-	return result, err
+	return c, nil
 }
 
-// mark returns the objects that must stay. The base of a delta stays for its
-// bytes alone; what it refers to may go.
-func (s *Session) mark(ctx context.Context, stack []recovery.Ref) (map[recovery.Ref]bool, error) {
-	live, followed := map[recovery.Ref]bool{}, map[recovery.Ref]bool{{}: true}
-	for len(stack) > 0 && ctx.Err() == nil {
-		ref := stack[len(stack)-1]
-		if stack = stack[:len(stack)-1]; followed[ref] {
-			continue
-		}
-		followed[ref] = true
-		e, err := s.index.locate(ref)
-		if err != nil {
-			return nil, err
-		}
-		if e.hasRefs {
-			o, err := s.Get(ref)
-			if err != nil {
-				return nil, err
-			}
-			stack = append(stack, o.Refs...)
-		}
-		for live[ref] = true; !e.base.IsZero() && !live[e.base]; live[e.ref] = true {
-			if e, err = s.index.locate(e.base); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return live, ctx.Err()
-}
-
-// toRewrite picks every pack with something dead in it, however little: what
-// was purged or has expired must really be gone.
-func (s *Store) toRewrite(packs map[string][]entry, live map[recovery.Ref]bool) []string {
-	var names, small []string
-	for name, entries := range packs {
-		last := entries[len(entries)-1]
-		switch {
-		case slices.ContainsFunc(entries, func(e entry) bool { return !live[e.ref] }), s.holdsStrays(name, entries):
-			names = append(names, name)
-		case last.offset+last.length < smallPack:
-			small = append(small, name)
-		}
-	}
-	if len(small) >= smallPacks {
-		names = append(names, small...)
-	}
-	return names
-}
-
-// holdsStrays reports whether a pack has objects that the index finds elsewhere
-// or not at all: the damaged copy of one that was renewed, or the second copy
-// from writers that raced.
-func (s *Store) holdsStrays(name string, indexed []entry) bool {
-	r, err := s.openPack(name)
-	if err != nil {
-		return false
-	}
-	contents, err := r.contents(name)
-	return err == nil && len(contents) > len(indexed)
-}
-
-func (s *Session) copyLive(ctx context.Context, entries []entry, live map[recovery.Ref]bool) (dead int, err error) {
-	for _, e := range entries {
-		if !live[e.ref] {
-			dead++
-			continue
-		}
-		frame, err := s.packs.frame(e)
-		if err != nil {
-			return 0, err
-		}
-		if err := s.append(e, frame); err != nil {
-			return 0, err
-		}
-	}
-	return dead, ctx.Err()
-}
-
-// removeFilesExcept also clears away what crashed writers left.
-func (s *Store) removeFilesExcept(keep map[string][]entry) error {
-	files, err := os.ReadDir(filepath.Join(s.dir, packsDir))
-	if err != nil {
+func (c *Collection) load() (err error) {
+	s := c.session.store
+	if err := datadir.CheckIndexFresh(s.dir); err != nil {
 		return err
 	}
-	for _, f := range files {
-		name, ours := strings.CutSuffix(strings.TrimSuffix(f.Name(), partialSuffix), packSuffix)
-		if ours && keep[name] == nil {
-			if err := os.Remove(filepath.Join(s.dir, packsDir, f.Name())); err != nil {
-				return err
-			}
+	if c.all, err = s.loadIndex(math.MaxInt32); err != nil {
+		return err
+	}
+	c.session.index.use(c.all)
+	c.packs, c.live = byPack(c.all), c.newReach()
+	c.live.admit = c.checkPack
+	c.cloneSizes, err = s.cloneSizes()
+	return err
+}
+
+func nothingRemoved(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("nothing was removed, because %w", err)
+}
+
+// Keep marks refs, and all that they need, to stay. If it fails, the collection must not go on.
+func (c *Collection) Keep(ctx context.Context, refs ...recovery.Ref) error {
+	return nothingRemoved(c.live.add(ctx, refs, true))
+}
+
+// checkPack runs once for each pack in use. Sweep copies frames unread, so a
+// wrong index would make it copy the wrong bytes and remove the right ones.
+func (c *Collection) checkPack(e entry) error {
+	if _, checked := c.strays[e.pack]; checked {
+		return nil
+	}
+	r, err := c.session.packs.reader(e.pack)
+	if err != nil {
+		return damaged(e.pack, err)
+	}
+	contents, err := r.contents(e.pack)
+	if err == nil {
+		err = checkAgreement(c.all, c.packs[e.pack], contents)
+	}
+	if err == nil {
+		c.strays[e.pack] = len(contents) > len(c.packs[e.pack])
+	}
+	return damaged(e.pack, err)
+}
+
+// checkAgreement fails unless the entries at the given places of the index are all in a pack's contents.
+func checkAgreement(all []entry, places []int, contents []entry) error {
+	for _, i := range places {
+		at, found := slices.BinarySearchFunc(contents, all[i], byOffset)
+		if !found || contents[at] != all[i] {
+			return errors.New("the index disagrees with its table of contents")
 		}
 	}
 	return nil
 }
 
-// Size adds up the packs on disk.
-func (s *Store) Size() (bytes int64) {
-	files, _ := os.ReadDir(filepath.Join(s.dir, packsDir))
-	for _, f := range files {
-		if info, err := f.Info(); err == nil {
-			bytes += info.Size()
-		}
+// Bytes adds up all that is stored, the way a [Meter] would.
+func (c *Collection) Bytes() (bytes int64) {
+	for _, e := range c.all {
+		bytes += e.length
+	}
+	for _, size := range c.cloneSizes {
+		bytes += size
 	}
 	return bytes
 }
+
+// Close lets sessions in again.
+func (c *Collection) Close() error { return c.session.Close() }

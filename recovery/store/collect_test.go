@@ -3,7 +3,12 @@ package store
 import (
 	"errors"
 	"os"
+	"path/filepath"
+	"runtime"
 	"testing"
+	"time"
+
+	"github.com/gofrs/flock"
 
 	"uhoh/recovery"
 )
@@ -52,4 +57,45 @@ func TestCollectRemovesNothingWhenItCannotFollowARoot(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	wantData(t, s, child, []byte("child"))
+}
+
+func TestGraceSparesYoungFilesAndWhatTheyNeed(t *testing.T) {
+	s, data := newStore(t), noise(1, 20<<10)
+	base, child, garbage := put(t, s, data, none), put(t, s, []byte("child"), none), put(t, s, []byte("garbage"), none)
+	for _, path := range packFiles(s) {
+		check(t, os.Chtimes(path, time.Time{}, time.Now().Add(-2*time.Hour)))
+	}
+	young := put(t, s, flipped(data, 1), base, child)
+	check(t, os.WriteFile(s.packPath("crashed")+partialSuffix, data, 0o600))
+
+	result := must(collectWith(t, s, time.Hour, func() []recovery.Ref { return nil }))
+	whole, found := inspect(t, s, young)
+	if _, err := get(t, s, garbage); err == nil || !whole || result.Objects != 1 || len(packFiles(s)) != 4 {
+		t.Errorf("%+v, leaving %v and problems %q", result, packFiles(s), found)
+	}
+	if must(collect(t, s)); len(packFiles(s)) > 0 {
+		t.Errorf("without grace: %v", packFiles(s))
+	}
+}
+
+func TestAWaitingCollectionHoldsNewSessionsBackButNotForEver(t *testing.T) {
+	s := newStore(t)
+	held := must(s.Session(t.Context()))
+	collected := make(chan error, 1)
+	go func() {
+		_, err := collect(t, s)
+		collected <- err
+	}()
+	for gateIsOpen(s) {
+		runtime.Gosched()
+	}
+	// The collection waits for the open session, which now waits for another.
+	nested := must(s.Session(t.Context()))
+	check(t, errors.Join(nested.Close(), held.Close(), <-collected))
+}
+
+func gateIsOpen(s *Store) bool {
+	gate := flock.New(filepath.Join(s.dir, gateLock))
+	defer gate.Close()
+	return must(gate.TryRLock())
 }

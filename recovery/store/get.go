@@ -6,7 +6,7 @@ import (
 	"uhoh/recovery"
 )
 
-const doctorHint = "`uhoh doctor` lists what is damaged and which events it touches"
+const doctorHint = "`uhoh doctor` lists what is damaged and what it touches"
 
 // Get implements [recovery.Store].
 func (s *Session) Get(ref recovery.Ref) (recovery.Object, error) {
@@ -14,6 +14,7 @@ func (s *Session) Get(ref recovery.Ref) (recovery.Object, error) {
 	if errors.Is(err, recovery.ErrDamaged) {
 		// Another session may have stored it again since this one learned its place.
 		s.index.forget()
+		s.bases.clear()
 		plain, err = s.read(ref)
 	}
 	if err != nil {
@@ -78,19 +79,31 @@ func (s *Session) expand(e entry, frame []byte, depth int) ([]byte, error) {
 	if depth > 16*maxDepth {
 		return nil, damaged(e.pack, errBadDelta)
 	}
-	below, err := s.index.locate(e.base)
-	if err != nil {
-		return nil, err
-	}
-	if frame, err = s.packs.frame(below); err != nil {
-		return nil, err
-	}
-	base, err := s.expand(below, frame, depth+1)
+	base, err := s.expandBase(e.base, depth+1)
 	if err != nil {
 		return nil, err
 	}
 	plain, err := applyDelta(base, content)
 	return plain, damaged(e.pack, err)
+}
+
+func (s *Session) expandBase(ref recovery.Ref, depth int) ([]byte, error) {
+	if base, found := s.bases.get(ref); found {
+		return base, nil
+	}
+	e, err := s.index.locate(ref)
+	if err != nil {
+		return nil, err
+	}
+	frame, err := s.packs.frame(e)
+	if err != nil {
+		return nil, err
+	}
+	base, err := s.expand(e, frame, depth)
+	if err == nil && e.hasRefs {
+		s.bases.put(ref, base, cap(base))
+	}
+	return base, err
 }
 
 func damaged(pack string, err error) error {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"uhoh/recovery"
 	"uhoh/recovery/ledger"
@@ -66,7 +67,19 @@ func problems(tb testing.TB, s *Store) []string {
 }
 
 func collect(tb testing.TB, s *Store, roots ...recovery.Ref) (Collected, error) {
-	return s.Collect(tb.Context(), func() ([]recovery.Ref, error) { return roots, nil })
+	return collectWith(tb, s, 0, func() []recovery.Ref { return roots })
+}
+
+func collectWith(tb testing.TB, s *Store, grace time.Duration, roots func() []recovery.Ref) (Collected, error) {
+	c, err := s.Collection(tb.Context())
+	if err != nil {
+		return Collected{}, err
+	}
+	defer c.Close()
+	if err := c.Keep(tb.Context(), roots()...); err != nil {
+		return Collected{}, err
+	}
+	return c.Sweep(tb.Context(), grace)
 }
 
 func entryOf(s *Store, ref recovery.Ref) entry { return must(newSession(s, nil).index.locate(ref)) }
@@ -100,3 +113,15 @@ func stock(t *testing.T, input []byte, program string, args ...string) []byte {
 }
 
 var none recovery.Ref
+
+// inspect reports whether all of refs can be read in full, and what is wrong with the store.
+func inspect(tb testing.TB, s *Store, refs ...recovery.Ref) (whole bool, problems []string) {
+	session := must(s.Session(tb.Context()))
+	defer session.Close()
+	checked := must(session.Check(tb.Context()))
+	whole = true
+	for _, ref := range refs {
+		whole = checked.Whole(ref) && whole
+	}
+	return whole, checked.Problems
+}

@@ -9,6 +9,7 @@ import (
 	"unique"
 
 	"uhoh/recovery"
+	"uhoh/recovery/internal/datadir"
 )
 
 // The index repeats what the packs' own tables of contents say.
@@ -29,7 +30,7 @@ func (s *Store) lookUp(ref recovery.Ref) (e entry, found bool, err error) {
 	if err == nil {
 		err = eachEntry(rows, func(row entry) { e, found = row, true })
 	}
-	return e, found, err
+	return e, found, datadir.Explain(err)
 }
 
 // eachEntry reads and closes the result of selectEntries.
@@ -52,28 +53,46 @@ func eachEntry(rows *sql.Rows, visit func(entry)) error {
 	return rows.Err()
 }
 
+var errLargeIndex = errors.New("the index is too large to load")
+
 // loadIndex returns every entry in order of name, if there are no more than limit.
-func (s *Store) loadIndex(limit int) ([]entry, bool) {
+func (s *Store) loadIndex(limit int) ([]entry, error) {
 	var count int
-	if err := s.db.QueryRow(`SELECT count(*) FROM (SELECT 1 FROM objects LIMIT ?)`, limit+1).Scan(&count); err != nil || count > limit {
-		return nil, false
+	if err := s.db.QueryRow(`SELECT count(*) FROM (SELECT 1 FROM objects LIMIT ?)`, int64(limit)+1).Scan(&count); err != nil {
+		return nil, datadir.Explain(err)
+	}
+	if count > limit {
+		return nil, errLargeIndex
 	}
 	all := make([]entry, 0, count)
 	rows, err := s.db.Query(selectEntries + ` ORDER BY ref`)
-	if err != nil || eachEntry(rows, func(e entry) { all = append(all, e) }) != nil {
-		return nil, false
+	if err == nil {
+		err = eachEntry(rows, func(e entry) { all = append(all, e) })
 	}
-	return all, true
+	return all, datadir.Explain(err)
 }
 
-// indexed returns the whole index, by pack.
-func (s *Store) indexed() (map[string][]entry, error) {
-	rows, err := s.db.Query(selectEntries + ` ORDER BY pack, offset`)
+// replaceIndex makes the index list these entries and no others.
+func (s *Store) replaceIndex(all []entry) error {
+	tx, err := s.db.Begin()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	packs := map[string][]entry{}
-	return packs, eachEntry(rows, func(e entry) { packs[e.pack] = append(packs[e.pack], e) })
+	defer tx.Rollback()
+	if _, err := tx.Exec(`DROP TABLE IF EXISTS objects; DROP TABLE IF EXISTS packs;` + indexSchema); err != nil {
+		return err
+	}
+	if err := insertEntries(tx, appendPointers(nil, all)); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+func appendPointers(pointers []*entry, entries []entry) []*entry {
+	for i := range entries {
+		pointers = append(pointers, &entries[i])
+	}
+	return pointers
 }
 
 // updateIndex forgets some packs and objects and adds others, all or nothing.
@@ -101,9 +120,7 @@ func (s *Store) updateIndex(forget []string, damaged []recovery.Ref, add []*pack
 	}
 	var entries []*entry
 	for _, w := range add {
-		for i := range w.entries {
-			entries = append(entries, &w.entries[i])
-		}
+		entries = appendPointers(entries, w.entries)
 	}
 	if err := insertEntries(tx, entries); err != nil {
 		return err

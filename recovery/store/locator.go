@@ -1,8 +1,6 @@
 package store
 
 import (
-	"bytes"
-	"slices"
 	"sync"
 
 	"uhoh/recovery"
@@ -41,7 +39,7 @@ func (l *locator) lookUp(ref recovery.Ref) (entry, bool, error) {
 	if !loaded {
 		return l.query(ref)
 	}
-	i, found := slices.BinarySearchFunc(all, ref, func(e entry, ref recovery.Ref) int { return bytes.Compare(e.ref[:], ref[:]) })
+	i, found := search(all, ref)
 	if !found {
 		return entry{}, false, nil
 	}
@@ -78,9 +76,18 @@ func (l *locator) whole() ([]entry, bool) {
 	}
 	l.queries++
 	if n := l.queries; n >= firstScan && n&(n-1) == 0 && n*rowsPerQuery < 2*largestScan {
-		l.all, l.loaded = l.store.loadIndex(min(n*rowsPerQuery, largestScan))
+		all, err := l.store.loadIndex(min(n*rowsPerQuery, largestScan))
+		l.all, l.loaded = all, err == nil
 	}
 	return l.all, l.loaded
+}
+
+// use makes all, which is ordered by name, the loaded index.
+func (l *locator) use(all []entry) {
+	l.found.clear()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.all, l.loaded = all, true
 }
 
 // unload is called when the index has gained objects.

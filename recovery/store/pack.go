@@ -9,8 +9,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-
-	"uhoh/recovery"
 )
 
 // A pack is an age file whose plain text is a valid zstd stream: a header, one
@@ -28,18 +26,6 @@ const (
 	// packTarget is the size at which a pack is closed.
 	packTarget = 32 << 20
 )
-
-// entry says where an object is, and how it is stored.
-type entry struct {
-	ref  recovery.Ref
-	pack string
-	// base is the object that this one is stored as a delta against, if any,
-	// and depth counts the deltas down to a whole object.
-	base           recovery.Ref
-	depth          int
-	offset, length int64
-	hasRefs        bool
-}
 
 type packWriter struct {
 	name     string

@@ -16,6 +16,8 @@ import (
 type packReader struct {
 	plain io.ReaderAt
 	size  int64
+	// cut says that the pack goes on, unreadably, beyond size.
+	cut bool
 }
 
 // fileAt opens its file for each read. That costs little beside decrypting, and
@@ -32,6 +34,14 @@ func (path fileAt) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 func (s *Store) openPack(name string) (*packReader, error) {
+	r, err := s.decryptPack(name)
+	if err != nil {
+		return nil, err
+	}
+	return r, r.checkHeader(name)
+}
+
+func (s *Store) decryptPack(name string) (*packReader, error) {
 	path := s.packPath(name)
 	info, err := os.Stat(path)
 	if err != nil {
@@ -41,7 +51,19 @@ func (s *Store) openPack(name string) (*packReader, error) {
 	if r.plain, r.size, err = age.DecryptReaderAt(fileAt(path), info.Size(), s.key.identity); err != nil {
 		return nil, err
 	}
-	return r, r.checkHeader(name)
+	return r, nil
+}
+
+// readWholePack decrypts every byte of a pack, and returns its table of contents.
+func (s *Store) readWholePack(name string) ([]entry, error) {
+	r, err := s.openPack(name)
+	for offset := int64(0); err == nil && offset < r.size; offset += 16 * chunkSize {
+		_, err = r.read(offset, min(16*chunkSize, r.size-offset))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.contents(name)
 }
 
 func (r *packReader) checkHeader(name string) error {

@@ -92,10 +92,10 @@ func TestConcurrentWritersBesideCollection(t *testing.T) {
 				mu.Unlock()
 				_ = session.Close()
 				if writer == 0 && err == nil {
-					_, err = s.Collect(t.Context(), func() ([]recovery.Ref, error) {
+					_, err = collectWith(t, s, 0, func() []recovery.Ref {
 						mu.Lock()
 						defer mu.Unlock()
-						return slices.Collect(maps.Keys(stored)), nil
+						return slices.Collect(maps.Keys(stored))
 					})
 				}
 				if err != nil {

@@ -19,19 +19,20 @@ import (
 
 	"lukechampine.com/blake3"
 
-	"uhoh/recovery/internal/fsutil"
+	"uhoh/recovery/internal/datadir"
 )
 
 const packsDir = "packs"
 
 // Store is the object store of a data directory.
 type Store struct {
-	dir     string
-	key     *Key
-	db      *sql.DB
-	find    *sql.Stmt
-	hashers sync.Pool
-	options atomic.Pointer[Options]
+	dir      string
+	key      *Key
+	db       *sql.DB
+	find     *sql.Stmt
+	cloneTag []byte
+	hashers  sync.Pool
+	options  atomic.Pointer[Options]
 }
 
 // Open opens the store in dir, with its index in db.
@@ -40,13 +41,13 @@ func Open(dir string, key *Key, db *sql.DB) (*Store, error) {
 		return nil, err
 	}
 	if _, err := db.Exec(indexSchema); err != nil {
-		return nil, err
+		return nil, datadir.Explain(err)
 	}
 	find, err := db.Prepare(selectEntries + ` WHERE ref = ?`)
 	if err != nil {
 		return nil, err
 	}
-	s, nameKey := &Store{dir: dir, key: key, db: db, find: find}, key.Derive("object names")
+	s, nameKey := &Store{dir: dir, key: key, db: db, find: find, cloneTag: key.Derive("clone tag")}, key.Derive("object names")
 	s.hashers.New = func() any { return blake3.New(32, nameKey) }
 	s.Configure(Options{Level: 1})
 	return s, nil
@@ -54,12 +55,14 @@ func Open(dir string, key *Key, db *sql.DB) (*Store, error) {
 
 // Session opens the store for one piece of work. Garbage collection waits for
 // it to close, so nothing that it has seen or written can vanish meanwhile.
-func (s *Store) Session(ctx context.Context) (*Session, error) { return s.session(ctx, true) }
-
-func (s *Store) session(ctx context.Context, shared bool) (*Session, error) {
-	unlock, err := fsutil.Lock(ctx, filepath.Join(s.dir, "store.lock"), shared)
+func (s *Store) Session(ctx context.Context) (*Session, error) {
+	unlock, err := s.lockBehindGate(ctx, true)
 	if err != nil {
 		return nil, err
 	}
-	return newSession(s, unlock), nil
+	session := newSession(s, unlock)
+	if datadir.CheckIndexFresh(s.dir) != nil {
+		session.Distrust()
+	}
+	return session, nil
 }

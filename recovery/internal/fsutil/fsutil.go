@@ -43,8 +43,8 @@ func SyncDir(path string) error {
 	return errors.Join(d.Sync(), d.Close())
 }
 
-// patience is how long a lock is waited for. A baseline of a large database holds one for minutes.
-const patience = 15 * time.Minute
+// Patience is how long a lock is waited for. A baseline of a large database holds one for minutes.
+const Patience = 15 * time.Minute
 
 // Lock takes the lock file at path, shared or exclusive. The operating system
 // releases it if the process dies.
@@ -54,11 +54,11 @@ func Lock(ctx context.Context, path string, shared bool) (unlock func(), err err
 	if shared {
 		try = lock.TryRLockContext
 	}
-	waiting, cancel := context.WithTimeout(ctx, patience)
+	waiting, cancel := context.WithTimeout(ctx, Patience)
 	defer cancel()
 	if _, err := try(waiting, 10*time.Millisecond); err != nil {
 		if ctx.Err() == nil && waiting.Err() != nil {
-			err = fmt.Errorf("another uhoh process has held %s for %s", path, patience)
+			err = fmt.Errorf("another uhoh process has held %s for %s", path, Patience)
 		}
 		return nil, err
 	}
