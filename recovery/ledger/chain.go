@@ -1,12 +1,10 @@
 package ledger
 
 import (
-	"bytes"
 	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 
 	"lukechampine.com/blake3"
 
@@ -30,12 +28,19 @@ func (l *Ledger) hash(previous []byte, id int64, source, nanos, body string) []b
 	return l.sum("event\n%x\n%d\n%s\n%s\n%s", previous, id, source, nanos, body)
 }
 
+func lastLink(tx *sql.Tx) (last link, err error) {
+	err = tx.QueryRow(`SELECT id, hash FROM events UNION ALL SELECT id, hash FROM losses ORDER BY id DESC LIMIT 1`).Scan(&last.ID, &last.Hash)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = nil
+	}
+	return last, err
+}
+
 // tail returns the link that the next event follows. If the newest events were
 // removed, that is the anchor, so that the hole stays and no ID is used twice.
 func (l *Ledger) tail(tx *sql.Tx) (link, error) {
-	var last link
-	err := tx.QueryRow(`SELECT id, hash FROM events ORDER BY id DESC LIMIT 1`).Scan(&last.ID, &last.Hash)
-	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+	last, err := lastLink(tx)
+	if err != nil {
 		return last, err
 	}
 	if anchored, err := l.readAnchor(); err == nil && anchored.ID > last.ID {
@@ -57,75 +62,4 @@ func (l *Ledger) append(tx *sql.Tx, e *recovery.Event) error {
 	hash := l.hash(last.Hash, e.ID, fmt.Sprint(e.SourceID), fmt.Sprint(e.Time.UnixNano()), string(body))
 	_, err = tx.Exec(`INSERT INTO events VALUES (?, ?, ?, ?, ?)`, e.ID, e.SourceID, e.Time.UnixNano(), string(body), hash)
 	return err
-}
-
-// Verified is what checking the chain found.
-type Verified struct {
-	Events   int64    `json:"events"`
-	Problems []string `json:"problems"`
-}
-
-func (v *Verified) problem(format string, args ...any) {
-	v.Problems = append(v.Problems, fmt.Sprintf(format, args...))
-}
-
-func span(first, last int64) string {
-	if first == last {
-		return fmt.Sprintf("event %d is", first)
-	}
-	return fmt.Sprintf("events %d to %d are", first, last)
-}
-
-// Verify finds events that were edited, removed, or cut off the end.
-func (l *Ledger) Verify() (Verified, error) {
-	v := Verified{Problems: []string{}}
-	// The anchor is read first: it may lag behind the events, but never lead them.
-	anchored, anchorErr := l.readAnchor()
-	rows, err := l.db.Query(`SELECT id, CAST(source AS TEXT), CAST(time AS TEXT), body, hash FROM events ORDER BY id`)
-	if err != nil {
-		return v, err
-	}
-	defer rows.Close()
-	var last link
-	for rows.Next() {
-		var this link
-		var source, nanos, body string
-		if err := rows.Scan(&this.ID, &source, &nanos, &body, &this.Hash); err != nil {
-			return v, err
-		}
-		switch {
-		case this.ID > last.ID+1:
-			v.problem("%s missing", span(last.ID+1, this.ID-1))
-		case !bytes.Equal(this.Hash, l.hash(last.Hash, this.ID, source, nanos, body)),
-			this.ID == anchored.ID && !bytes.Equal(this.Hash, anchored.Hash):
-			v.problem("event %d has been edited", this.ID)
-		}
-		last = this
-		v.Events++
-	}
-	switch {
-	case errors.Is(anchorErr, fs.ErrNotExist) && v.Events == 0:
-	case errors.Is(anchorErr, fs.ErrNotExist):
-		v.problem("ledger.head is missing, so events may have been cut off the end")
-	case anchorErr != nil:
-		v.problem("%v", anchorErr)
-	case anchored.ID > last.ID:
-		v.problem("%s cut off the end", span(last.ID+1, anchored.ID))
-	}
-	if anchored.Remade != 0 {
-		v.problem("ledger.head was missing or edited when event %d was added, so events before it may have been cut off", anchored.Remade)
-	}
-	return v, rows.Err()
-}
-
-// CheckFile has SQLite check the structure of the ledger's database.
-func (l *Ledger) CheckFile() error {
-	var verdict string
-	if err := l.db.QueryRow(`PRAGMA integrity_check(1)`).Scan(&verdict); err != nil {
-		verdict = err.Error()
-	}
-	if verdict != "ok" {
-		return fmt.Errorf("%s is damaged: %s", databaseFile, verdict)
-	}
-	return nil
 }

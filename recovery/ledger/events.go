@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"uhoh/recovery"
+	"uhoh/recovery/internal/datadir"
 )
 
 // Filter selects events. The zero Filter selects all.
@@ -22,7 +23,7 @@ type Filter struct {
 // function reports whether that went well.
 func (l *Ledger) Events(f Filter) (iter.Seq[recovery.Event], func() error) {
 	var err error
-	events := func(yield func(recovery.Event) bool) { err = l.eachEvent(f, yield) }
+	events := func(yield func(recovery.Event) bool) { err = datadir.Explain(l.eachEvent(f, yield)) }
 	return events, func() error { return err }
 }
 

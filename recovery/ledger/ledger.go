@@ -20,12 +20,15 @@ import (
 	_ "modernc.org/sqlite" // the driver
 
 	"uhoh/recovery"
+	"uhoh/recovery/internal/datadir"
 	"uhoh/recovery/internal/fsutil"
 )
 
 const (
 	databaseFile = "uhoh.db"
-	locksDir     = "locks"
+	// inUseLock is shared by all who have the database open.
+	inUseLock = "in-use"
+	locksDir  = "locks"
 
 	noticeableWait = 3 * time.Second
 )
@@ -35,9 +38,10 @@ type Ledger struct {
 	// OnWait, if set, is called when another process has kept a source locked for a while.
 	OnWait func()
 
-	dir string
-	key []byte
-	db  *sql.DB
+	dir     string
+	key     []byte
+	db      *sql.DB
+	release func()
 }
 
 // Open opens the ledger in dir, or makes it. key is 32 bytes for the hash chain.
@@ -45,27 +49,47 @@ func Open(ctx context.Context, dir string, key []byte) (*Ledger, error) {
 	if err := os.MkdirAll(filepath.Join(dir, locksDir), 0o700); err != nil {
 		return nil, err
 	}
-	// SQLite does not wait its turn when it switches a new file to WAL mode.
-	unlock, err := fsutil.Lock(ctx, filepath.Join(dir, locksDir, "open"), false)
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
 	l := &Ledger{dir: dir, key: key}
-	path := filepath.Join(dir, databaseFile)
-	if err := l.createFile(path); err != nil {
+	var err error
+	if l.release, err = fsutil.Lock(ctx, filepath.Join(dir, locksDir, inUseLock), true); err != nil {
 		return nil, err
 	}
-	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: "_txlock=immediate&_pragma=busy_timeout(60000)&_pragma=journal_mode(wal)&_pragma=synchronous(full)"}
-	if l.db, err = sql.Open("sqlite", uri.String()); err != nil {
-		return nil, err
-	}
-	if err := l.migrate(path); err != nil {
-		_ = l.db.Close()
+	if err := l.open(ctx); err != nil {
+		l.release()
 		return nil, err
 	}
 	return l, nil
+}
+
+func (l *Ledger) path() string { return filepath.Join(l.dir, databaseFile) }
+
+func (l *Ledger) open(ctx context.Context) error {
+	// SQLite does not wait its turn when it switches a new file to WAL mode.
+	unlock, err := fsutil.Lock(ctx, filepath.Join(l.dir, locksDir, "open"), false)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if err := l.createFile(l.path()); err != nil {
+		return err
+	}
+	// Secure deletion makes a purge erase labels and settings, not just unlink them.
+	return l.connect(l.path(), "_pragma=busy_timeout(60000)&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=secure_delete(on)")
+}
+
+func openDatabase(path, options string) (*sql.DB, error) {
+	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "_txlock=immediate&" + options}
+	return sql.Open("sqlite", uri.String())
+}
+
+func (l *Ledger) connect(path, options string) (err error) {
+	if l.db, err = openDatabase(path, options); err != nil {
+		return err
+	}
+	if err = l.migrate(path); err != nil {
+		_ = l.db.Close()
+	}
+	return err
 }
 
 // createFile gives a new database its mode, which SQLite copies to its other
@@ -75,9 +99,10 @@ func (l *Ledger) createFile(path string) error {
 	if err == nil && info.Size() > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if _, err := os.Stat(l.anchorPath()); err == nil {
+	backups, _ := l.backups()
+	if _, err := os.Stat(l.anchorPath()); err == nil || len(backups) > 0 {
 		return recovery.WithHint(fmt.Errorf("the ledger %s is missing, although this data directory has history", path),
-			"put the file back from a backup, or move the data directory aside to start afresh")
+			datadir.RestoreHint)
 	}
 	return os.WriteFile(path, nil, 0o600)
 }
@@ -91,7 +116,7 @@ func (l *Ledger) transact(work func(*sql.Tx) error) error {
 		}
 	}
 	if err != nil {
-		return fmt.Errorf("cannot write to the ledger: %w", err)
+		return fmt.Errorf("cannot write to the ledger: %w", datadir.Explain(err))
 	}
 	return nil
 }
@@ -108,4 +133,7 @@ func (l *Ledger) Lock(ctx context.Context, source int64) (func(), error) {
 }
 
 // Close closes the database.
-func (l *Ledger) Close() error { return l.db.Close() }
+func (l *Ledger) Close() error {
+	defer l.release()
+	return l.db.Close()
+}

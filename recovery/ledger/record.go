@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"uhoh/recovery"
+	"uhoh/recovery/internal/datadir"
 )
 
 // Head implements [recovery.Ledger].
@@ -20,7 +21,7 @@ func (l *Ledger) Head(source int64) (recovery.Head, error) {
 
 func (l *Ledger) storedHead(source int64) (head recovery.Head, text []byte, err error) {
 	if err := l.db.QueryRow(`SELECT head FROM sources WHERE id = ? AND status <> 'purged'`, source).Scan(&text); err != nil {
-		return head, nil, fmt.Errorf("source %d: %w", source, err)
+		return head, nil, fmt.Errorf("source %d: %w", source, datadir.Explain(err))
 	}
 	err = json.Unmarshal(text, &head)
 	return head, text, err

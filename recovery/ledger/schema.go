@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"uhoh/recovery"
+	"uhoh/recovery/internal/datadir"
 )
 
 const formatVersion = len(migrations)
@@ -30,13 +31,14 @@ CREATE TABLE expired (event INTEGER PRIMARY KEY)`, `
 ALTER TABLE states ADD COLUMN taken_by TEXT NOT NULL DEFAULT '';
 ALTER TABLE states ADD COLUMN message TEXT NOT NULL DEFAULT '';
 ALTER TABLE states ADD COLUMN pinned INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE losses (id INTEGER PRIMARY KEY, first INTEGER NOT NULL, time INTEGER NOT NULL, guessed INTEGER NOT NULL, hash BLOB NOT NULL);
 CREATE INDEX alerts ON events (source, time) WHERE ` + isAlert,
 }
 
 func (l *Ledger) migrate(path string) error {
 	var version int
 	if err := l.db.QueryRow(`PRAGMA user_version`).Scan(&version); err != nil {
-		return fmt.Errorf("cannot open the ledger %s: %w", path, err)
+		return fmt.Errorf("cannot open the ledger %s: %w", path, datadir.Explain(err))
 	}
 	if version >= formatVersion {
 		return recovery.CheckVersion("the ledger "+path, version, formatVersion)

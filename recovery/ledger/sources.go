@@ -3,9 +3,9 @@ package ledger
 import (
 	"database/sql"
 	"encoding/json"
-	"fmt"
 
 	"uhoh/recovery"
+	"uhoh/recovery/internal/datadir"
 )
 
 // Folder is the Kind of a project. Every other kind is a database engine.
@@ -38,7 +38,7 @@ type Source struct {
 func (l *Ledger) Sources() ([]Source, error) {
 	rows, err := l.db.Query(`SELECT id, name, kind, status, settings, secret, head FROM sources ORDER BY id`)
 	if err != nil {
-		return nil, err
+		return nil, datadir.Explain(err)
 	}
 	defer rows.Close()
 	var sources []Source
@@ -49,12 +49,12 @@ func (l *Ledger) Sources() ([]Source, error) {
 			return nil, err
 		}
 		if s.Secret.UnmarshalText(secret) != nil || json.Unmarshal(head, &s.Head) != nil {
-			return nil, fmt.Errorf("the ledger's record of %s is damaged", s.Name)
+			return nil, damaged("the record of " + s.Name + " cannot be read")
 		}
 		l.readSeen(s.ID, head, &s.Head)
 		sources = append(sources, s)
 	}
-	return sources, rows.Err()
+	return sources, datadir.Explain(rows.Err())
 }
 
 // Save adds s and gives it an ID, or updates it. It leaves the head alone.
@@ -63,21 +63,5 @@ func (l *Ledger) Save(s *Source) error {
 		return tx.QueryRow(`INSERT INTO sources (id, name, kind, status, settings, secret) VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6)
 			ON CONFLICT (id) DO UPDATE SET name = ?2, status = ?4, settings = ?5, secret = ?6 RETURNING id`,
 			s.ID, s.Name, s.Kind, s.Status, string(s.Settings), s.Secret.String()).Scan(&s.ID)
-	})
-}
-
-// Purge lets go of all that is stored for a source.
-func (l *Ledger) Purge(source int64) error {
-	return l.transact(func(tx *sql.Tx) error {
-		for _, statement := range []string{
-			`INSERT OR IGNORE INTO expired SELECT id FROM events WHERE source = ?`,
-			`DELETE FROM states WHERE source = ?`,
-			`UPDATE sources SET status = 'purged', settings = '{}', secret = hex(zeroblob(32)), head = '{}' WHERE id = ?`,
-		} {
-			if _, err := tx.Exec(statement, source); err != nil {
-				return err
-			}
-		}
-		return nil
 	})
 }

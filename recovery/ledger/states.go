@@ -2,10 +2,10 @@ package ledger
 
 import (
 	"database/sql"
-	"fmt"
 	"time"
 
 	"uhoh/recovery"
+	"uhoh/recovery/internal/datadir"
 )
 
 // AlertLife is how long an alert stays recoverable, whatever the policy.
@@ -63,7 +63,7 @@ func (l *Ledger) StateAt(source int64, t time.Time) (recovery.State, error) {
 func (l *Ledger) snapshots(clauses string, args ...any) ([]Snapshot, error) {
 	rows, err := l.db.Query(`SELECT time, ref, taken_by, message, pinned FROM states `+clauses, args...)
 	if err != nil {
-		return nil, err
+		return nil, datadir.Explain(err)
 	}
 	defer rows.Close()
 	var snapshots []Snapshot
@@ -75,13 +75,13 @@ func (l *Ledger) snapshots(clauses string, args ...any) ([]Snapshot, error) {
 			return nil, err
 		}
 		if err := s.Ref.UnmarshalText(ref); err != nil {
-			return nil, fmt.Errorf("the ledger's list of states is damaged: %w", err)
+			return nil, damaged("its list of states cannot be read")
 		}
 		s.Time = time.Unix(0, nanos).UTC()
 		s.Seen = s.Time
 		snapshots = append(snapshots, s)
 	}
-	return snapshots, rows.Err()
+	return snapshots, datadir.Explain(rows.Err())
 }
 
 // Pin keeps a state from expiring, or lets it again. A state that is not kept is [recovery.ErrNotFound].

@@ -18,6 +18,8 @@ type Health struct {
 	// Problems says what is damaged, and Affected what can no longer be relied on.
 	Problems []string `json:"problems"`
 	Affected []string `json:"affected"`
+	// Lost repeats [ledger.Verified.Lost]. It is no problem that a repair could solve.
+	Lost []string `json:"lost"`
 }
 
 // Check verifies the ledger, reads every stored byte, and follows everything
@@ -27,10 +29,15 @@ func Check(ctx context.Context, l *ledger.Ledger, s *store.Store) (Health, error
 	if err != nil {
 		return Health{}, err
 	}
-	health := Health{Events: chain.Events, Problems: chain.Problems, Affected: []string{}}
+	health := Health{Events: chain.Events, Problems: chain.Problems, Affected: []string{}, Lost: chain.Lost}
 	if err := l.CheckFile(); err != nil {
 		health.Problems = append(health.Problems, err.Error())
 	}
+	backups, err := l.CheckBackups(ctx)
+	if err != nil {
+		return health, err
+	}
+	health.Problems = append(health.Problems, backups...)
 	session, err := s.Session(ctx)
 	if err != nil {
 		return health, err

@@ -22,7 +22,7 @@ type project struct {
 	events []recovery.Event // each with the snapshot that it led to
 }
 
-func newProject(t *testing.T) *project {
+func newProject(t testing.TB) *project {
 	p := &project{history: newHistory(t)}
 	source := ledger.Source{Name: "site", Kind: ledger.Folder, Status: ledger.Active, Settings: []byte("{}")}
 	p.check(p.ledger.Save(&source))

@@ -25,22 +25,27 @@ func must[T any](value T, err error) T {
 
 // history is a data directory with one source.
 type history struct {
-	*testing.T
+	testing.TB
 	dir    string
+	key    *store.Key
 	ledger *ledger.Ledger
 	store  *store.Store
 	head   recovery.Head
 	puts   int
 }
 
-func newHistory(t *testing.T) *history {
-	h := &history{T: t, dir: t.TempDir()}
-	key := must(store.OpenKey(t.Context(), h.dir, ""))
-	h.ledger = must(ledger.Open(t.Context(), h.dir, key.Derive("ledger")))
-	t.Cleanup(func() { _ = h.ledger.Close() })
-	h.store = must(store.Open(h.dir, key, h.ledger.DB()))
+func newHistory(t testing.TB) *history {
+	h := &history{TB: t, dir: t.TempDir()}
+	h.key = must(store.OpenKey(t.Context(), h.dir, ""))
+	h.open()
 	h.check(h.ledger.Save(&ledger.Source{Name: "shop", Status: ledger.Active, Settings: []byte("{}"), Secret: h.put()}))
 	return h
+}
+
+func (h *history) open() {
+	l := must(ledger.Open(h.Context(), h.dir, h.key.Derive("ledger")))
+	h.Cleanup(func() { _ = l.Close() })
+	h.ledger, h.store = l, must(store.Open(h.dir, h.key, l.DB()))
 }
 
 func (h *history) check(err error) {
