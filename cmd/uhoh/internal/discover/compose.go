@@ -24,6 +24,7 @@ type service struct {
 	hostNames         []string // by which other containers reach it
 	environment       map[string]string
 	ports             []port
+	portOption        string // on the server's command line
 	onHostNetwork     bool
 }
 
@@ -39,6 +40,7 @@ type serviceSpec struct {
 	ContainerName string      `yaml:"container_name"`
 	Hostname      string      `yaml:"hostname"`
 	NetworkMode   string      `yaml:"network_mode"`
+	Command       yaml.Node   `yaml:"command"`
 	Environment   yaml.Node   `yaml:"environment"`
 	EnvFile       yaml.Node   `yaml:"env_file"`
 	Ports         []yaml.Node `yaml:"ports"`
@@ -109,6 +111,9 @@ func (r composeReader) apply(spec serviceSpec, s *service) {
 	s.hostNames = append(s.hostNames, r.expand(spec.ContainerName), r.expand(spec.Hostname))
 	s.onHostNetwork = s.onHostNetwork || spec.NetworkMode == "host"
 	s.ports = append(r.ports(spec.Ports), s.ports...)
+	if m := portOption.FindStringSubmatch(r.expand(commandLine(&spec.Command))); m != nil {
+		s.portOption = m[1]
+	}
 	for _, name := range envFiles(&spec.EnvFile) {
 		maps.Copy(s.environment, dsn.DotenvValues(os.LookupEnv, r.read(r.expand(name)).content))
 	}
@@ -119,6 +124,17 @@ func (r composeReader) apply(spec serviceSpec, s *service) {
 			s.environment[name] = inherited
 		}
 	}
+}
+
+var portOption = regexp.MustCompile(`(?:^|\s)(?:-[pP] ?|--port[= ]|port=)(\d+)`)
+
+// commandLine reads a string or a list of words.
+func commandLine(node *yaml.Node) (line string) {
+	var words []string
+	if node.Decode(&line) != nil && node.Decode(&words) == nil {
+		return strings.Join(words, " ")
+	}
+	return line
 }
 
 // environment reads a map or a list. A variable that is only named has a nil value.

@@ -108,6 +108,11 @@ func TestDatabases(t *testing.T) {
 			files{"compose.yml": postgresService + "    environment: {POSTGRES_HOST_AUTH_METHOD: trust}"},
 			[]string{"compose.yml postgres://postgres@localhost:5433/postgres "}, "uhoh db add postgres://postgres@localhost:5433/postgres",
 		},
+		"servers on ports of their own": {
+			files{"compose.yml": "services:\n  a: {image: postgres, command: -p 6000, ports: ['6001:6000'], environment: {POSTGRES_HOST_AUTH_METHOD: trust}}\n" +
+				"  b: {image: mysql, command: ['--port=${DB_PORT:-6002}'], network_mode: host, environment: {MYSQL_DATABASE: b, MYSQL_ALLOW_EMPTY_PASSWORD: yes}}"},
+			[]string{"compose.yml postgres://postgres@localhost:6001/postgres ", "compose.yml mysql://root@localhost:6002/b "}, "mysql://root@localhost:6002/b",
+		},
 		"a service with a secret": {
 			files{"compose.yml": postgresService + "    environment: {POSTGRES_PASSWORD_FILE: /run/secrets/db}"},
 			[]string{"compose.yml postgres://postgres@localhost:5433/postgres (asks)"}, placeholder,

@@ -49,12 +49,12 @@ func (s service) server() (m mention, password string, ok bool) {
 	case runs(postgresImage, 5432):
 		t = dsn.Target{Engine: dsn.Postgres, User: cmp.Or(setting("POSTGRES_USER", "POSTGRESQL_USERNAME"), "postgres")}
 		t.Database = cmp.Or(setting("POSTGRES_DB", "POSTGRESQL_DATABASE"), t.User)
-		port, password = cmp.Or(setting("PGPORT"), "5432"), setting("POSTGRES_PASSWORD", "POSTGRESQL_PASSWORD")
+		port, password = cmp.Or(s.portOption, setting("PGPORT"), "5432"), setting("POSTGRES_PASSWORD", "POSTGRESQL_PASSWORD")
 		open = setting("POSTGRES_HOST_AUTH_METHOD") == "trust"
 	case runs(mysqlImage, 3306):
 		// Root comes first, since it sees every table and routine.
 		t = dsn.Target{Engine: dsn.MySQL, User: "root", Database: setting("MARIADB_DATABASE", "MYSQL_DATABASE")}
-		port, password = cmp.Or(setting("MYSQL_TCP_PORT"), "3306"), setting("MARIADB_ROOT_PASSWORD", "MYSQL_ROOT_PASSWORD")
+		port, password = cmp.Or(s.portOption, setting("MYSQL_TCP_PORT"), "3306"), setting("MARIADB_ROOT_PASSWORD", "MYSQL_ROOT_PASSWORD")
 		open = setting("MARIADB_ALLOW_EMPTY_ROOT_PASSWORD", "MYSQL_ALLOW_EMPTY_PASSWORD") != ""
 		rootIsLocal := setting("MARIADB_ROOT_HOST", "MYSQL_ROOT_HOST") == "localhost"
 		if user := setting("MARIADB_USER", "MYSQL_USER"); user != "" && (password == "" && !open || rootIsLocal) {
