@@ -244,3 +244,22 @@ func TestGroupKeepsARowThatCameAndWent(t *testing.T) {
 		s.want("SELECT body FROM reviews WHERE id IN (1, 900) ORDER BY id", "review 1 brief")
 	})
 }
+
+func TestCounterBelowItsHighestKey(t *testing.T) {
+	const schema = "CREATE TABLE t (id {serial}, v text, w text); INSERT INTO t (v, w) VALUES ('a', 'x'), ('b', 'y'), ('c', 'z');"
+	for name, lower := range map[string]string{
+		"keys raised":     "UPDATE t SET id = id + 1000",
+		"counter removed": "DELETE FROM sqlite_sequence",
+	} {
+		t.Run(name, func(t *testing.T) {
+			each(t, sqlites, schema+lower, func(s *subject) {
+				for _, damage := range []string{"DELETE FROM t WHERE v = 'c'", "UPDATE t SET v = NULL", "ALTER TABLE t DROP COLUMN w", "DROP TABLE t"} {
+					intact := s.dump()
+					s.cycle(damage)
+					s.export(s.Reversal(s.lose(damage)))
+					s.Expect("after the script for "+damage, intact)
+				}
+			})
+		})
+	}
+}

@@ -9,13 +9,13 @@ import (
 )
 
 // saveCounters copies sqlite_sequence if a table that counts is about to be
-// dropped and made again, and returns the copy's name or "".
+// written, or dropped and made again, and returns the copy's name or "".
 func (w *writer) saveCounters() string {
 	_, exists := settingsOf(w.Schema.From).Internal[sequenceTable]
 	remade := func(o *schemas.Object) bool {
 		return w.blueprints[o.ID].autoincrement && w.Schema.From.Get(o.ID) != nil
 	}
-	if !exists || !slices.ContainsFunc(w.made, remade) {
+	if !exists || !slices.ContainsFunc(w.made, remade) && w.countingTables() == nil {
 		return ""
 	}
 	return w.temporary("AS SELECT name, seq FROM main.sqlite_sequence")
@@ -35,6 +35,28 @@ func (w *writer) placeCounters(saved string) {
 		} else if b.SequenceRow != 0 {
 			w.run("%s, %s, 0", insert, name)
 		}
+	}
+}
+
+// countingTables lists the existing AUTOINCREMENT tables whose rows are written.
+func (w *writer) countingTables() (ids []schemas.ID) {
+	for _, work := range w.Tables {
+		old, err := ddl.ParseTable(contextOf[memo](w.Schema.From.Get(work.Table.ID)).Text)
+		if err == nil && old.PrimaryKey().Autoincrement {
+			ids = append(ids, work.Table.ID)
+		}
+	}
+	return ids
+}
+
+// holdCounters takes back what the writes did to counters. An insert raises one
+// to its key, but a counter may stand below its highest key, as after an UPDATE of keys.
+func (w *writer) holdCounters(saved string) {
+	for _, id := range w.countingTables() {
+		w.subject = id
+		name := ddl.String(id.Name)
+		w.run("DELETE FROM main.sqlite_sequence WHERE name = %s AND name NOT IN (SELECT name FROM %s)", name, saved)
+		w.run("UPDATE main.sqlite_sequence SET seq = (SELECT seq FROM %[2]s WHERE name = %[1]s) WHERE name = %[1]s", name, saved)
 	}
 }
 

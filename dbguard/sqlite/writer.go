@@ -76,6 +76,7 @@ func (w *writer) write() {
 		}
 	}
 	w.createOthers()
+	w.holdCounters(counters)
 	w.setCounters()
 	w.restoreStatistics()
 	w.arrangeSchema()
