@@ -111,6 +111,7 @@ func (c *capture) readTable(ctx context.Context, t *schemas.Table, was *state.Ta
 	if err != nil {
 		return err
 	}
+	defer w.Close()
 	if progress := c.config.Progress; progress != nil {
 		w.OnChunk = func(rows int64) { progress(t.Path(), rows) }
 	}

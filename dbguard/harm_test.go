@@ -118,15 +118,16 @@ func forward(listener net.Listener, address string) {
 func TestStateCostsWhatChanged(t *testing.T) {
 	t.Parallel()
 	testenv.Each(t, []testenv.Flavor{testenv.Postgres18, testenv.MariaDB, testenv.SQLite}, func(t *testing.T, db *testenv.Database) {
-		// A changed chunk costs a fixed 200 bytes or so, which weighs most when rows are narrow.
-		db.Exec(t, translate(db.Flavor, "CREATE TABLE t (id integer PRIMARY KEY, v int); INSERT INTO t SELECT value, value % 9973 * (value % 9967) FROM {1..1000000}"))
+		// What a changed chunk costs beyond its rows weighs most in a table that compresses to almost nothing.
+		db.Exec(t, translate(db.Flavor, "CREATE TABLE t (id integer PRIMARY KEY, v int); INSERT INTO t SELECT value, value % 10 FROM {1..1000000}"))
 		s := &subject{t: t, db: db}
 		s.History = recoverytest.New(t, newGuard(t, db.Flavor, db.DSN, dbguard.Config{}).Source, nil)
 		first := s.Store.Size()
 		loss := s.lose("UPDATE t SET v = -1 WHERE id % 20000 = 17; DELETE FROM t WHERE id % 20000 = 10017")
 		s.expectEvent(loss, recovery.RowsChanged, "t +0 ~50 -50")
-		if grown := s.Store.Size() - first; grown*50 >= first {
-			t.Errorf("100 changed rows took %d bytes, which is 2%% or more of the first state's %d", grown, first)
+		grown := s.Store.Size() - first
+		if t.Logf("100 changed rows took %d bytes, and the first state %d", grown, first); grown*50 >= first {
+			t.Error("that is 2% or more")
 		}
 	})
 }

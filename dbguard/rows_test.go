@@ -1,9 +1,12 @@
 package dbguard_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"uhoh/recovery"
+	"uhoh/recovery/recoverytest"
 	"uhoh/testenv"
 )
 
@@ -262,4 +265,22 @@ func TestCounterBelowItsHighestKey(t *testing.T) {
 			})
 		})
 	}
+}
+
+// A chunk takes small edits as a patch until that is full, and a baseline reads it back.
+func TestManySmallEditsOfOneChunk(t *testing.T) {
+	each(t, []testenv.Flavor{testenv.Postgres18, testenv.MariaDB, testenv.SQLite}, shop, func(s *subject) {
+		var states []recovery.State
+		var dumps []string
+		for i := range 6 {
+			s.exec(fmt.Sprintf("UPDATE customers SET hash = '%s' WHERE id = %d; DELETE FROM items WHERE id = %[2]d", strings.Repeat("edit ", 8), 1+30*i))
+			s.Look(recovery.Look{Full: i == 1})
+			states, dumps = append(states, s.Head().State), append(dumps, s.dump())
+		}
+		for _, i := range []int{1, 4, 0} {
+			s.Apply(recoverytest.Restore(states[i]))
+			s.Expect(fmt.Sprint("after a restore to edit ", i), dumps[i])
+		}
+		s.Doctor()
+	})
 }

@@ -118,6 +118,11 @@ func (d Detector) Compare(ctx context.Context, before, after *state.State, whole
 
 func (d Detector) compareTables(ctx context.Context, before, after *state.State) ([]*tableChange, error) {
 	var tables []*tableChange
+	defer func() {
+		for _, c := range tables {
+			c.close()
+		}
+	}()
 	for _, match := range matchTables(before, after) {
 		c := &tableChange{TableDetail: match, tally: &tally{}}
 		c.before, c.after = match.Sides(before, after)

@@ -6,14 +6,19 @@ import (
 
 	"uhoh/dbguard/internal/rows"
 	"uhoh/dbguard/internal/spill"
+	"uhoh/dbguard/internal/state"
 )
 
 // waitingBytes bounds the rows of one side that wait in memory for a partner.
 const waitingBytes = 4 << 20
 
-// side is one half of a join. Most rows meet their partner within a chunk or
-// two, and are paired in memory. Only the rest have to be sorted.
+// side is one half of a join. Most rows are in step with their partner, or meet
+// it within a chunk or two and are paired in memory. Only the rest have to be sorted.
 type side struct {
+	cursor *state.Cursor
+	// name is what the cursor's row is paired by in memory.
+	name []byte
+
 	keyer *rows.Keyer
 	// byBytes pairs only identical rows in memory, which tells copies apart by their addresses.
 	byBytes bool
@@ -26,16 +31,52 @@ type side struct {
 	rest    *spill.Sorter
 }
 
-func (s *side) add(row rows.Row) error {
-	name := row
-	if !s.byBytes {
-		name = s.keyer.Key(row)
+// walk pairs the rows of both sides as far as it can without sorting.
+func walk(left, right *side) (err error) {
+	left.nameRow()
+	right.nameRow()
+	for turn := left; err == nil && (left.cursor.Row != nil || right.cursor.Row != nil); {
+		if left.cursor.Row != nil && right.cursor.Row != nil && bytes.Equal(left.name, right.name) {
+			err = left.pair(left.cursor.Row, right.cursor.Row)
+			left.advance()
+			right.advance()
+			continue
+		}
+		if turn.cursor.Row == nil {
+			turn = turn.other
+		}
+		// The sides take turns. One whose row was waited for is behind, and goes again.
+		var behind bool
+		behind, err = turn.add(turn.cursor.Row)
+		if turn.advance(); !behind {
+			turn = turn.other
+		}
 	}
-	id := rows.Hash(name)
+	return err
+}
+
+func (s *side) advance() {
+	s.cursor.Next()
+	s.nameRow()
+}
+
+func (s *side) nameRow() {
+	if s.name = s.cursor.Row; s.name != nil && !s.byBytes {
+		s.name = s.keyer.Key(s.name)
+	}
+}
+
+// add pairs a row with one that waits on the other side, or has it wait.
+func (s *side) add(row rows.Row) (paired bool, err error) {
+	id := rows.Hash(s.name)
 	if at, found := s.other.waiting[id]; found {
 		delete(s.other.waiting, id)
-		return s.pair(row, s.other.arena[at[0]:at[1]])
+		return true, s.pair(row, s.other.arena[at[0]:at[1]])
 	}
+	return false, s.wait(id, row)
+}
+
+func (s *side) wait(id rows.Sum, row rows.Row) error {
 	if _, duplicate := s.waiting[id]; duplicate {
 		return s.rest.Add(s.keyer.Key(row), row)
 	}

@@ -87,6 +87,7 @@ func NewDiffer(before, after *state.Table) *Differ {
 }
 
 // Each visits every row that differs, in no particular order. If a column is gone, that is every row.
+// visit must not use the store, which is being read ahead.
 func (d *Differ) Each(ctx context.Context, dir spill.Dir, visit func(Pair) error) error {
 	switch {
 	case d.after.Count() == 0:
@@ -110,7 +111,11 @@ func (d *Differ) Each(ctx context.Context, dir spill.Dir, visit func(Pair) error
 	left.other, left.pair = right, pair
 	right.other, right.pair = left, func(after, before rows.Row) error { return pair(before, after) }
 	left.byBytes, right.byBytes = sameNames && d.key == nil, sameNames && d.key == nil
-	if err := state.Unshared(ctx, d.before, d.after, left.add, right.add); err != nil {
+	err := state.Unshared(ctx, d.before, d.after, func(before, after *state.Cursor) error {
+		left.cursor, right.cursor = before, after
+		return walk(left, right)
+	})
+	if err != nil {
 		return err
 	}
 	return finish(left, right, pair)

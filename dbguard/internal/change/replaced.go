@@ -118,7 +118,13 @@ func (q *inquiry) each(ctx context.Context, names []string, visit func(cells []r
 	var all, picked []rows.Cell
 	for _, c := range q.members {
 		positions := [2][]int{c.before.Positions(names), c.after.Positions(names)}
-		err := NewDiffer(c.before, c.after).Each(ctx, q.dir, func(p Pair) error {
+		each := c.eachStray
+		if c.strays == nil || q.key != nil && c.updated > 0 {
+			each = func(ctx context.Context, visit func(Pair) error) error {
+				return NewDiffer(c.before, c.after).Each(ctx, q.dir, visit)
+			}
+		}
+		err := each(ctx, func(p Pair) error {
 			for side, row := range [2]rows.Row{p.Before, p.After} {
 				if row != nil && (p.Before == nil || p.After == nil || q.key != nil && p.Changed > 0) {
 					all, picked = row.Split(all), picked[:0]

@@ -2,6 +2,7 @@ package change
 
 import (
 	"context"
+	"errors"
 	"math"
 	"strconv"
 
@@ -19,6 +20,43 @@ type tally struct {
 	reused int64
 	// uniform says that several rows were updated, all to the same values.
 	uniform bool
+	// strays, if set, lists the inserted and deleted rows, so that a closer look
+	// at them need not sort the table again. A deleted row has a key.
+	strays *spill.List
+}
+
+var deletedMark = []byte{'-'}
+
+func (t *tally) noteStray(mark []byte, row rows.Row) error {
+	if t.strays == nil {
+		return nil
+	}
+	return t.strays.Add(mark, row)
+}
+
+// eachStray visits the pairs that lack a side.
+func (t *tally) eachStray(ctx context.Context, visit func(Pair) error) error {
+	c := t.strays.Cursor()
+	for ctx.Err() == nil && c.Next() {
+		row := rows.Row(c.Value)
+		if row == nil {
+			row = rows.Row{} // nil would stand for no row
+		}
+		p := Pair{After: row}
+		if len(c.Key) > 0 {
+			p = Pair{Before: row}
+		}
+		if err := visit(p); err != nil {
+			return err
+		}
+	}
+	return errors.Join(c.Err(), ctx.Err())
+}
+
+func (t *tally) close() {
+	if t.strays != nil {
+		t.strays.Close()
+	}
 }
 
 func count(ctx context.Context, dir spill.Dir, before, after *state.Table) (*tally, error) {
@@ -26,13 +64,18 @@ func count(ctx context.Context, dir spill.Dir, before, after *state.Table) (*tal
 		return &tally{deleted: before.Count(), inserted: after.Count()}, nil
 	}
 	t := &tally{}
+	if before.Count() == after.Count() { // or those that arrived cannot be those that left
+		t.strays = spill.NewList(dir)
+	}
 	var first rows.Sum
 	err := NewDiffer(before, after).Each(ctx, dir, func(p Pair) error {
 		switch {
 		case p.Before == nil:
 			t.inserted++
+			return t.noteStray(nil, p.After)
 		case p.After == nil:
 			t.deleted++
+			return t.noteStray(deletedMark, p.Before)
 		case p.Changed == 0:
 			t.lostValues += one(p.LostValue)
 		case t.updated == 0:

@@ -11,19 +11,35 @@ import (
 
 // chunk is an entry of a table's list of chunks.
 type chunk struct {
-	ref recovery.Ref
+	content
 	chunkFacts
 }
 
-// chunkFacts is stored as it stands, in little-endian order.
+// content says where a chunk's rows are: in a stored object, after a patch.
+type content struct {
+	ref   recovery.Ref
+	patch patch
+}
+
+// chunkFacts is stored as it stands, in little-endian order. What an edit
+// changes comes last, next to the patch, so that it is one run of the list's delta.
 type chunkFacts struct {
 	// Part and Digest are the engine's, and let the next capture skip the read.
-	Part   uint64
-	Digest engine.Digest
+	// Only a part's first chunk has the digest.
+	Part uint64
 	// Anchor is a hash of the first row, by which an edited chunk finds its forerunner.
 	Anchor uint64
-	Rows   int64
+	Digest engine.Digest
 	Sum    rows.Sum
+	Rows   uint32
+}
+
+func (c content) read(store recovery.Store) ([]byte, error) {
+	o, err := store.Get(c.ref)
+	if err != nil {
+		return nil, err
+	}
+	return c.patch.apply(o.Data)
 }
 
 func (t *Table) chunks() ([]chunk, error) {
@@ -34,26 +50,25 @@ func (t *Table) chunks() ([]chunk, error) {
 	if err != nil {
 		return nil, err
 	}
-	facts := make([]chunkFacts, len(o.Refs))
-	if _, err := binary.Decode(o.Data, binary.LittleEndian, facts); err != nil {
-		return nil, fmt.Errorf("the chunks of %s: %w", t.ID, err)
-	}
-	chunks := make([]chunk, len(facts))
-	for i := range chunks {
-		chunks[i] = chunk{o.Refs[i], facts[i]}
+	chunks, data := make([]chunk, len(o.Refs)), o.Data
+	for i, ref := range o.Refs {
+		n, err := binary.Decode(data, binary.LittleEndian, &chunks[i].chunkFacts)
+		if err != nil || n == len(data) || int(data[n]) >= len(data)-n {
+			return nil, recovery.Errorf(recovery.ErrDamaged, "the list of chunks of %s is cut short", t.ID)
+		}
+		end := n + 1 + int(data[n])
+		chunks[i].content, data = content{ref, patch(data[n+1 : end])}, data[end:]
 	}
 	return chunks, nil
 }
 
-func saveChunks(store recovery.Store, chunks []chunk, like recovery.Ref) (recovery.Ref, error) {
+func saveChunks(store recovery.Store, chunks []chunk, like recovery.Ref) (ref recovery.Ref, err error) {
 	var o recovery.Object
-	facts := make([]chunkFacts, len(chunks))
-	for i, c := range chunks {
-		o.Refs, facts[i] = append(o.Refs, c.ref), c.chunkFacts
-	}
-	var err error
-	if o.Data, err = binary.Append(nil, binary.LittleEndian, facts); err != nil {
-		return recovery.Ref{}, err
+	for _, c := range chunks {
+		if o.Data, err = binary.Append(o.Data, binary.LittleEndian, c.chunkFacts); err != nil {
+			return ref, fmt.Errorf("list a table's chunks: %w", err)
+		}
+		o.Refs, o.Data = append(o.Refs, c.ref), append(append(o.Data, byte(len(c.patch))), c.patch...)
 	}
 	return store.Put(o, like)
 }

@@ -44,19 +44,15 @@ func (t *Table) Each(ctx context.Context, visit func(rows.Row) error) error {
 	if err != nil {
 		return err
 	}
-	return t.each(ctx, chunks, visit)
-}
-
-func (t *Table) each(ctx context.Context, chunks []chunk, visit func(rows.Row) error) error {
 	for _, c := range chunks {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		o, err := t.store.Get(c.ref)
+		data, err := c.read(t.store)
 		if err != nil {
 			return err
 		}
-		for data := o.Data; len(data) > 0; {
+		for len(data) > 0 {
 			end := bytes.IndexByte(data, '\n')
 			if err := visit(data[:end:end]); err != nil {
 				return err

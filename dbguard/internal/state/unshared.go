@@ -1,17 +1,17 @@
 package state
 
 import (
+	"bytes"
 	"context"
 	"slices"
+	"sync"
 
 	"uhoh/dbguard/internal/rows"
-	"uhoh/recovery"
 )
 
-// Unshared visits the rows of two states of a table, leaving out the chunks that
-// both have. It takes chunks from the two in turn, so that the old and new form
-// of a row usually come close together.
-func Unshared(ctx context.Context, a, b *Table, visitA, visitB func(rows.Row) error) error {
+// Unshared gives walk the rows of two states of a table, leaving out the chunks
+// that both have. Chunks are read ahead, so walk must not use the store.
+func Unshared(ctx context.Context, a, b *Table, walk func(a, b *Cursor) error) error {
 	left, err := a.chunks()
 	if err != nil {
 		return err
@@ -23,29 +23,69 @@ func Unshared(ctx context.Context, a, b *Table, visitA, visitB func(rows.Row) er
 	if slices.Equal(a.Names(), b.Names()) {
 		left, right = without(left, right), without(right, left)
 	}
-	// lead is how many more rows have come from the left, since the two last met at the same row.
-	for lead := int64(0); err == nil && len(left)+len(right) > 0; {
-		if len(left) > 0 && len(right) > 0 && left[0].Anchor == right[0].Anchor {
-			lead = 0
-		}
-		if len(right) == 0 || len(left) > 0 && lead <= 0 {
-			lead += left[0].Rows
-			err, left = a.each(ctx, left[:1], visitA), left[1:]
-		} else {
-			lead -= right[0].Rows
-			err, right = b.each(ctx, right[:1], visitB), right[1:]
-		}
+	var readers sync.WaitGroup
+	defer readers.Wait()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	var turn sync.Mutex // the store serves one goroutine at a time
+	open := func(t *Table, chunks []chunk) *Cursor {
+		ahead := make(chan []byte)
+		readers.Go(func() {
+			defer close(ahead)
+			for _, c := range chunks {
+				turn.Lock()
+				data, err := c.read(t.store)
+				turn.Unlock()
+				if err != nil {
+					stop(err)
+				}
+				if ctx.Err() != nil {
+					return
+				}
+				select {
+				case ahead <- data:
+				case <-ctx.Done():
+					return
+				}
+			}
+		})
+		c := &Cursor{ahead: ahead}
+		c.Next()
+		return c
 	}
-	return err
+	if err := walk(open(a, left), open(b, right)); err != nil {
+		return err
+	}
+	return context.Cause(ctx)
+}
+
+// Cursor steps through rows. If a read fails they end early, and Unshared returns the error.
+type Cursor struct {
+	// Row is nil after the last one.
+	Row rows.Row
+
+	rest  []byte
+	ahead <-chan []byte
+}
+
+// Next moves to the next row.
+func (c *Cursor) Next() {
+	if len(c.rest) == 0 {
+		c.rest = <-c.ahead
+	}
+	c.Row = nil
+	if end := bytes.IndexByte(c.rest, '\n'); end >= 0 {
+		c.Row, c.rest = c.rest[:end:end], c.rest[end+1:]
+	}
 }
 
 func without(chunks, others []chunk) []chunk {
-	count := map[recovery.Ref]int{}
+	count := map[content]int{}
 	for _, c := range others {
-		count[c.ref]++
+		count[c.content]++
 	}
 	return slices.DeleteFunc(slices.Clone(chunks), func(c chunk) bool {
-		count[c.ref]--
-		return count[c.ref] >= 0
+		count[c.content]--
+		return count[c.content] >= 0
 	})
 }

@@ -18,37 +18,45 @@ const (
 	maxChunk    = 1 << 20
 )
 
-// Writer stores the rows of one table. It implements [engine.Sink].
+// After this many chunks in a row, each of manyRows or more, that begin with an
+// unknown row, a table has been rewritten. Its chunks then end at other rows
+// than the old ones did, and trying deltas would double the work for little.
+const (
+	rewrittenAfter = 8
+	manyRows       = 64
+)
+
+// Writer stores the rows of one table. It implements [engine.Sink]. Nothing
+// else may use the store until it is closed.
 type Writer struct {
 	// OnChunk, if set, is told the number of rows in each chunk that was read.
 	OnChunk func(rows int64)
 
-	store recovery.Store
+	saver *saver
 	// previous lists the chunks of the last state, and list is their stored form.
-	previous []chunk
-	list     recovery.Ref
-	trusted  bool
-	anchors  map[uint64]int
-	next     int // the previous chunk that the open one probably replaces
+	previous  []chunk
+	list      recovery.Ref
+	trusted   bool
+	anchors   map[uint64]int
+	next      int // the previous chunk that the open one probably replaces
+	strangers int // counts towards rewrittenAfter
 
-	chunks []chunk
-	open   chunk
-	data   []byte
+	open chunk
+	data []byte
 }
 
 // NewWriter starts on table t. previous, which may be nil, is its last state;
 // with trust set, parts whose digests have not changed are taken from there.
 func NewWriter(store recovery.Store, t *schemas.Table, previous *Table, trust bool) (*Writer, error) {
-	w := &Writer{store: store, anchors: map[uint64]int{}}
-	if previous == nil {
-		return w, nil
-	}
-	var err error
-	if w.previous, err = previous.chunks(); err != nil {
+	chunks, err := previous.chunks()
+	if err != nil {
 		return nil, err
 	}
-	w.list, w.trusted = previous.Saved.Chunks, trust && SameLayout(t, previous.Table)
-	for i, c := range w.previous {
+	w := &Writer{saver: newSaver(store), previous: chunks, anchors: map[uint64]int{}}
+	if previous != nil {
+		w.list, w.trusted = previous.Saved.Chunks, trust && SameLayout(t, previous.Table)
+	}
+	for i, c := range chunks {
 		w.anchors[c.Anchor] = i
 	}
 	return w, nil
@@ -77,8 +85,11 @@ func (w *Writer) Part(number uint64, digest engine.Digest) (bool, error) {
 	if w.Wants(number, digest) {
 		return true, nil
 	}
+	w.strangers = 0
 	for ; w.next < len(w.previous) && w.previous[w.next].Part == number; w.next++ {
-		w.chunks = append(w.chunks, w.previous[w.next])
+		if err := w.saver.add(job{chunk: w.previous[w.next]}); err != nil {
+			return false, err
+		}
 	}
 	return false, nil
 }
@@ -98,38 +109,54 @@ func (w *Writer) Row(row rows.Row) error {
 	return nil
 }
 
-func (w *Writer) cut() (err error) {
+func (w *Writer) cut() error {
 	if w.open.Rows == 0 {
 		return nil
 	}
-	if i, found := w.anchors[w.open.Anchor]; found {
-		w.next = i
-	}
-	var like recovery.Ref
-	if w.next < len(w.previous) {
-		like = w.previous[w.next].ref
-		w.next++
-	}
-	if w.open.ref, err = w.store.Put(recovery.Object{Data: w.data}, like); err != nil {
-		return err
-	}
 	if w.OnChunk != nil {
-		w.OnChunk(w.open.Rows)
+		w.OnChunk(int64(w.open.Rows))
 	}
-	w.chunks = append(w.chunks, w.open)
-	w.open, w.data = chunk{chunkFacts: chunkFacts{Part: w.open.Part, Digest: w.open.Digest}}, w.data[:0]
-	return nil
+	j, old := job{chunk: w.open}, w.forerunner()
+	w.open = chunk{chunkFacts: chunkFacts{Part: j.Part}}
+	same := old.Rows == j.Rows && old.Sum == j.Sum && old.Anchor == j.Anchor
+	if same && w.trusted {
+		j.content, w.data = old.content, w.data[:0]
+		return w.saver.add(j)
+	}
+	j.data, j.like, j.edited = w.data, old.ref, !old.ref.IsZero() && (!same || old.patch != "")
+	err := w.saver.add(j)
+	w.data = w.saver.buffer()
+	return err
+}
+
+// forerunner returns the previous chunk that the open one probably replaces, or the zero chunk.
+func (w *Writer) forerunner() chunk {
+	if i, found := w.anchors[w.open.Anchor]; found {
+		w.next, w.strangers = i, 0
+	} else if w.open.Rows >= manyRows {
+		w.strangers++
+	}
+	if w.next++; w.next > len(w.previous) || w.strangers > rewrittenAfter {
+		return chunk{}
+	}
+	return w.previous[w.next-1]
 }
 
 // Finish stores the list of chunks, and completes the table's record.
 func (w *Writer) Finish(record *Record) (err error) {
-	if err := w.cut(); err != nil || len(w.chunks) == 0 {
+	if err := w.cut(); err != nil {
 		return err
 	}
-	for _, c := range w.chunks {
-		record.Rows += c.Rows
+	if err := w.saver.wait(); err != nil || len(w.saver.chunks) == 0 {
+		return err
+	}
+	for _, c := range w.saver.chunks {
+		record.Rows += int64(c.Rows)
 		record.Sum.Add(c.Sum)
 	}
-	record.Chunks, err = saveChunks(w.store, w.chunks, w.list)
+	record.Chunks, err = saveChunks(w.saver.store, w.saver.chunks, w.list)
 	return err
 }
+
+// Close waits until the writer has let go of the store.
+func (w *Writer) Close() { w.saver.close() }
