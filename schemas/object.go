@@ -117,6 +117,7 @@ type Object struct {
 	Column    *Column    `json:"column,omitempty"`    // on a column
 	Key       *Key       `json:"key,omitempty"`       // on a unique index or constraint
 	Reference *Reference `json:"reference,omitempty"` // on a foreign key
+	Rule      *Rule      `json:"rule,omitempty"`      // on a check, a column that holds one, or a unique index without a Key
 }
 
 // Same reports whether two versions of an object, either of which may be nil,
@@ -158,6 +159,8 @@ type Column struct {
 	// Incidental marks a row address such as SQLite's implicit rowid. It is
 	// saved and offered back, but never compared.
 	Incidental bool `json:"incidental,omitempty"`
+	// Collation names the column's collation in SQL, if Type does not imply it.
+	Collation string `json:"collation,omitempty"`
 	// Folded marks text that the engine compares without regard to letter case.
 	Folded bool `json:"folded,omitempty"`
 }
@@ -166,6 +169,20 @@ type Column struct {
 type Key struct {
 	Columns []string `json:"columns"`
 	Primary bool     `json:"primary,omitempty"`
+	// NullsEqual makes two NULLs a duplicate.
+	NullsEqual bool `json:"nulls_equal,omitempty"`
+}
+
+// Rule is a constraint on a table's rows that takes the engine's SQL to decide.
+// It has either Check or Unique.
+type Rule struct {
+	// Columns lists those that the SQL reads.
+	Columns []string `json:"columns"`
+	// Check is a condition that no row may make false.
+	Check string `json:"check,omitempty"`
+	// Unique lists expressions in which no two rows may agree, among those that satisfy Where if it is set.
+	Unique []string `json:"unique,omitempty"`
+	Where  string   `json:"where,omitempty"`
 	// NullsEqual makes two NULLs a duplicate.
 	NullsEqual bool `json:"nulls_equal,omitempty"`
 }

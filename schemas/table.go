@@ -11,6 +11,8 @@ type Table struct {
 	Keys []*Object
 	// References lists the table's foreign keys.
 	References []*Object
+	// Rules lists the objects that carry a Rule.
+	Rules []*Object
 }
 
 // Field is a stored column.
@@ -40,6 +42,8 @@ func (c *Catalog) describe(table *Object) *Table {
 			t.Keys = append(t.Keys, part)
 		case part.Reference != nil:
 			t.References = append(t.References, part)
+		case part.Rule != nil:
+			t.Rules = append(t.Rules, part)
 		}
 	}
 	return t

@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,8 +17,13 @@ import (
 // rowsPerMatch bounds a UNION, which the server walks by recursion.
 const rowsPerMatch = 200
 
-// Match presents the rows as a derived table, which needs neither a database nor a privilege.
 func (d *database) Match(ctx context.Context, t *schemas.Table, where string, batch []rows.Row) ([]bool, error) {
+	values, err := d.Evaluate(ctx, t, where, nil, batch)
+	return rows.Present(values), err
+}
+
+// Evaluate presents the rows as a derived table, which needs neither a database nor a privilege.
+func (d *database) Evaluate(ctx context.Context, t *schemas.Table, where string, expressions []string, batch []rows.Row) ([]rows.Row, error) {
 	if err := checkCondition(where); err != nil {
 		return nil, err
 	}
@@ -33,19 +39,29 @@ func (d *database) Match(ctx context.Context, t *schemas.Table, where string, ba
 	if err := c.exec(ctx, "SET SESSION TRANSACTION READ ONLY"); err != nil {
 		return nil, err
 	}
-	matched := make([]bool, len(batch))
+	selected := scratchPrefix + "n"
+	for _, expression := range expressions {
+		selected += ", " + indexed(expression)
+	}
+	matched := make([]rows.Row, len(batch))
 	for done := 0; ; {
 		saved, n, err := derivedTable(&liveRunner{ctx: ctx, conn: c}, t, batch[done:])
 		if err != nil {
 			return nil, err
 		}
-		sql := fmt.Sprintf("SELECT %sn FROM (%s) AS %s WHERE %[1]sn >= 0 AND (\n%[4]s\n)", scratchPrefix, saved, quoteName(t.Name), where)
+		sql := fmt.Sprintf("SELECT %s FROM (%s) AS %s WHERE %sn >= 0 AND (\n%s\n)", selected, saved, quoteName(t.Name), scratchPrefix, where)
 		err = c.stream(ctx, sql, func(values []driver.Value) error {
 			i, ok := values[0].(int64)
 			if !ok || i < 0 || i >= int64(n) {
 				return errors.New("the server returned an unknown row")
 			}
-			matched[done+int(i)] = true
+			cells := make([]rows.Cell, len(expressions))
+			for n, value := range values[1:] {
+				if cells[n], err = appendCell(nil, value); err != nil {
+					return err
+				}
+			}
+			matched[done+int(i)] = rows.Join(rows.Row{}, cells)
 			return nil
 		})
 		if refused := new(serverError); errors.As(err, &refused) {
@@ -57,6 +73,11 @@ func (d *database) Match(ctx context.Context, t *schemas.Table, where string, ba
 			return matched, nil
 		}
 	}
+}
+
+// indexed gives an expression's value as bytes: text by its collation's weights, so that it compares as in an index.
+func indexed(expression string) string {
+	return fmt.Sprintf("IF(CHARSET(%s) = 'binary' OR COERCIBILITY(%[1]s) = 5, CAST(%[1]s AS BINARY), WEIGHT_STRING(%[1]s))", expression)
 }
 
 // checkCondition refuses text that could reach outside its parentheses.
@@ -102,6 +123,11 @@ func derivedTable(out runner, t *schemas.Table, batch []rows.Row) (sql string, n
 		}
 	}
 	return text.String(), n, literals.err
+}
+
+// castsFaithfully reports whether every expression gives the same for cast's result as for the column.
+func (t columnType) castsFaithfully() bool {
+	return !t.zerofill && !slices.Contains([]class{classEnum, classSet, classFloat, classBit, classSpatial}, t.class)
 }
 
 // cast gives a literal the type that compares most like a column of type t.

@@ -57,7 +57,7 @@ func (s *surveyor) splitTable(table *schemas.Object, create string, columns map[
 		next.SetString(ts.at(ts.find("AUTO_INCREMENT", "=")+2).text, 10)
 	}
 	table.Definition = strings.TrimSpace(without(options, 1, "AUTO_INCREMENT", "="))
-	count := map[schemas.Kind]int{}
+	count, first := map[schemas.Kind]int{}, len(s.objects)
 	for _, clause := range splitList(body.inside()) {
 		clause, mentioned := s.localize(clause)
 		part := parsePart(table.ID, clause, columns, s.conn.mariaDB())
@@ -81,6 +81,7 @@ func (s *surveyor) splitTable(table *schemas.Object, create string, columns map[
 			s.survey.Counters = append(s.survey.Counters, engine.Counter{Object: table.ID, Value: next, Feeds: []schemas.ID{part.ID}})
 		}
 	}
+	addRules(s.objects[first:])
 }
 
 // parsePart reads one clause of CREATE TABLE as the server words it. A part's

@@ -88,6 +88,11 @@ func assemble(entries []*entry) *assembly {
 	a.orderFamilies()
 	for _, o := range a.objects {
 		o.Needs = slices.Compact(slices.SortedFunc(slices.Values(o.Needs), schemas.ID.Compare))
+		for _, need := range o.Needs {
+			if o.Rule != nil && need == o.Of.Part(schemas.KindColumn, need.Name) {
+				o.Rule.Columns = append(o.Rule.Columns, need.Name)
+			}
+		}
 	}
 	return a
 }

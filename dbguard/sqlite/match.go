@@ -19,7 +19,12 @@ import (
 // positionColumn numbers the rows of a batch.
 const positionColumn = "uhoh position"
 
-func (*database) Match(ctx context.Context, t *schemas.Table, where string, batch []rows.Row) ([]bool, error) {
+func (d *database) Match(ctx context.Context, t *schemas.Table, where string, batch []rows.Row) ([]bool, error) {
+	values, err := d.Evaluate(ctx, t, where, nil, batch)
+	return rows.Present(values), err
+}
+
+func (*database) Evaluate(ctx context.Context, t *schemas.Table, where string, expressions []string, batch []rows.Row) ([]rows.Row, error) {
 	conn, err := capi.Open(capi.Memory)
 	if err != nil {
 		return nil, err
@@ -29,11 +34,12 @@ func (*database) Match(ctx context.Context, t *schemas.Table, where string, batc
 	if err := loadBatch(ctx, conn, t, batch); err != nil {
 		return nil, fmt.Errorf("load saved rows of %s: %w", t.ID, orCancelled(ctx, err))
 	}
-	matches := make([]bool, len(batch))
-	query := fmt.Sprintf("SELECT %s FROM %s WHERE (\n%s\n)", ddl.Quote(positionColumn), ddl.Quote(t.Name), where)
+	matches := make([]rows.Row, len(batch))
+	selected := strings.Join(append([]string{ddl.Quote(positionColumn)}, expressions...), ", ")
+	query := fmt.Sprintf("SELECT %s FROM %s WHERE (\n%s\n)", selected, ddl.Quote(t.Name), where)
 	if err = checkCondition(where); err == nil {
 		err = conn.Query(query, func(row *capi.Stmt) error {
-			matches[row.Int(0)] = true
+			matches[row.Int(0)] = rows.Join(rows.Row{}, row.AppendRow(nil).Split(nil)[1:])
 			return nil
 		})
 	}

@@ -16,9 +16,10 @@ import (
 type index struct {
 	name, origin string
 	// isKey says that the index makes whole columns unique among all rows.
-	isKey bool
-	// columns is the indexed columns, and recorded those that an entry holds.
+	isKey, unique bool
+	// columns is the indexed columns, with "" for an expression, and recorded those that an entry holds.
 	columns, recorded []string
+	collations        []string
 	foreignCollation  string
 }
 
@@ -28,13 +29,14 @@ func (i index) isExplicit() bool { return i.origin == "c" }
 // readIndexes lists a table's indexes, newest first.
 func readIndexes(conn *capi.Conn, table string) (indexes []index, err error) {
 	err = conn.Query("PRAGMA main.index_list("+ddl.String(table)+")", func(row *capi.Stmt) error {
-		i := index{name: row.Text(1), origin: row.Text(3), isKey: row.Int(2) == 1 && row.Int(4) == 0}
+		i := index{name: row.Text(1), origin: row.Text(3), unique: row.Int(2) == 1, isKey: row.Int(2) == 1 && row.Int(4) == 0}
 		err := conn.Query("PRAGMA main.index_xinfo("+ddl.String(i.name)+")", func(column *capi.Stmt) error {
 			i.recorded = append(i.recorded, column.Text(2))
 			if column.Int(5) == 0 {
 				return nil
 			}
 			i.columns, i.isKey = append(i.columns, column.Text(2)), i.isKey && column.Int(1) >= 0
+			i.collations = append(i.collations, column.Text(4))
 			if collation := column.Text(4); !capi.IsBuiltInCollation(collation) {
 				i.foreignCollation = collation
 			}
@@ -56,8 +58,12 @@ func (t *tableSurvey) addIndexes() error {
 		o := t.whole(e, names)
 		o.Context = asContext(memo{Statistics: t.statistics[ddl.Fold(e.name)]})
 		o.Needs = t.mentioned(e.sql)
-		if i := slices.IndexFunc(t.indexes, func(i index) bool { return i.name == e.name }); i >= 0 && t.indexes[i].isKey && !t.keyless {
+		switch i := slices.IndexFunc(t.indexes, func(i index) bool { return i.name == e.name }); {
+		case i < 0 || t.keyless:
+		case t.indexes[i].isKey:
 			o.Key = &schemas.Key{Columns: t.indexes[i].columns}
+		case t.indexes[i].unique:
+			o.Rule = t.uniqueRule(t.indexes[i], e.sql)
 		}
 		t.add(o)
 	}
@@ -86,7 +92,7 @@ func (t *tableSurvey) addConstraints() error {
 		o.Needs = t.columnIDs(columns)
 		switch {
 		case c.Kind == ddl.Check:
-			o.Needs = t.mentioned(c.Text)
+			o.Needs, o.Rule = t.mentioned(c.Text), t.checkRule(ddl.Conditions(c.Text)...)
 		case c.Kind == ddl.ForeignKey:
 			o.Reference = t.reference(c, columns)
 		case !t.keyless && len(columns) > 0:

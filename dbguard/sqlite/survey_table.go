@@ -122,6 +122,7 @@ func (t *tableSurvey) addColumns() error {
 			HasDefault: c.Name == t.alias || c.Default != "" && ddl.Fold(c.Default) != "null",
 			Generated:  c.Generated != "", Folded: ddl.Fold(c.Collation) == "nocase",
 		}
+		o.Rule = t.checkRule(ddl.Conditions(c.Text)...)
 		if !c.NotNull && slices.Contains(key, c.Name) {
 			// Most primary keys allow NULL, and identify rows only as long as they hold none.
 			nulls, err := t.conn.Int(fmt.Sprintf("SELECT 1 FROM %s WHERE %s IS NULL LIMIT 1", inMain(t.name), ddl.Quote(c.Name)))

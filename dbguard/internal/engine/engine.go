@@ -34,7 +34,7 @@ type Options struct {
 }
 
 // Database is one guarded database. It connects on demand, and is used by one
-// goroutine at a time. Match may be called while a Session is open.
+// goroutine at a time. Match and Evaluate may be called while a Session is open.
 type Database interface {
 	// Version returns a token that stays equal only while no row and no
 	// definition changes, or "" if it cannot tell. It is called twice a second,
@@ -52,6 +52,10 @@ type Database interface {
 	// Match has the engine evaluate the SQL condition where, read-only, on saved
 	// rows of t. The table, and even the database, may no longer exist.
 	Match(ctx context.Context, t *schemas.Table, where string, batch []rows.Row) ([]bool, error)
+	// Evaluate does the same for the SQL of a schemas.Rule, as a write would. Each
+	// row that satisfies where gets a row of the expressions' values, and the
+	// others nil. Values have equal cells only if a unique index takes them for equal.
+	Evaluate(ctx context.Context, t *schemas.Table, where string, expressions []string, batch []rows.Row) ([]rows.Row, error)
 	// Export writes work as a script for the engine's own client.
 	Export(w io.Writer, work *Work) error
 	// Display renders a value that is not NULL for a person.

@@ -10,10 +10,9 @@ import (
 	"uhoh/schemas"
 )
 
-// checkConstraints holds the planned rows against the target's NOT NULL, unique
-// and foreign keys. Settling one clash can cause another, as when a skipped parent
+// checkConstraints holds the planned rows against the target's NOT NULL, keys
+// and rules. Settling one clash can cause another, as when a skipped parent
 // leaves its children nowhere to go, so it goes round until none is found.
-// Rules that only the engine can evaluate are left to the engine.
 func (p *Plan) checkConstraints(ctx context.Context) error {
 	for found := int64(-1); found != p.conflictCount(); {
 		found = p.conflictCount()
@@ -36,6 +35,11 @@ func (p *Plan) checkTable(ctx context.Context, target *schemas.Table) error {
 	}
 	for _, key := range target.Keys {
 		if err := p.checkUnique(ctx, p.table(target.ID), key); err != nil {
+			return err
+		}
+	}
+	for _, rule := range target.Rules {
+		if err := p.checkRule(ctx, p.table(target.ID), rule); err != nil {
 			return err
 		}
 	}

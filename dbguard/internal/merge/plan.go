@@ -25,6 +25,7 @@ import (
 // Engine is the part of a database that planning needs.
 type Engine interface {
 	Match(ctx context.Context, t *schemas.Table, where string, batch []rows.Row) ([]bool, error)
+	Evaluate(ctx context.Context, t *schemas.Table, where string, expressions []string, batch []rows.Row) ([]rows.Row, error)
 	Display(field schemas.Field, cell rows.Cell) string
 	Holds(field schemas.Field, cell rows.Cell) sqltype.Fit
 }
@@ -58,6 +59,8 @@ type Plan struct {
 	objects       *objectMerge
 	target        *schemas.Catalog
 	tables        map[schemas.ID]*table
+	// leftToEngine marks the rules that could not be evaluated.
+	leftToEngine map[schemas.ID]bool
 	// matched says that the scope took in some part of the event.
 	matched bool
 }
@@ -73,7 +76,8 @@ func New(ctx context.Context, in Input) (*Plan, error) {
 }
 
 func start(in Input) *Plan {
-	return &Plan{Input: in, before: in.Steps[0].Before, after: in.Steps[len(in.Steps)-1].After, tables: map[schemas.ID]*table{}}
+	return &Plan{Input: in, before: in.Steps[0].Before, after: in.Steps[len(in.Steps)-1].After,
+		tables: map[schemas.ID]*table{}, leftToEngine: map[schemas.ID]bool{}}
 }
 
 func (p *Plan) build(ctx context.Context) (err error) {

@@ -57,7 +57,13 @@ func (p *Plan) checkUnique(ctx context.Context, t *table, key *schemas.Object) e
 	if err != nil {
 		return err
 	}
-	duplicates, err := p.settleDuplicates(j, key, isNew && t.now != nil)
+	return p.settleUnique(ctx, j, key, list(key.Key.Columns), isNew && t.now != nil)
+}
+
+// settleUnique deals with the rows that have the same value, which is called
+// what, in a unique index. One that returns to present rows gives way to them.
+func (p *Plan) settleUnique(ctx context.Context, j *join, key *schemas.Object, what string, returns bool) error {
+	duplicates, err := p.settleDuplicates(j, what, returns)
 	if err != nil || duplicates == 0 {
 		return err
 	}
@@ -67,7 +73,7 @@ func (p *Plan) checkUnique(ctx context.Context, t *table, key *schemas.Object) e
 
 // settleDuplicates decides between rows that want the same value. With
 // onlyCount set, it is the key that gives way, and the rows are just counted.
-func (p *Plan) settleDuplicates(j *join, key *schemas.Object, onlyCount bool) (duplicates int64, err error) {
+func (p *Plan) settleDuplicates(j *join, what string, onlyCount bool) (duplicates int64, err error) {
 	c := j.Sorted()
 	for c.Valid {
 		value := slices.Clone(c.Key)
@@ -82,7 +88,7 @@ func (p *Plan) settleDuplicates(j *join, key *schemas.Object, onlyCount bool) (d
 			case onlyCount:
 				duplicates++
 			case r != claimant:
-			case p.rowConflict(t, o.new, stake, "another row has the same %s now", list(key.Key.Columns)):
+			case p.rowConflict(t, o.new, stake, "another row has the same %s now", what):
 				owner = claimant
 				if err := t.add(first); err != nil {
 					return 0, err

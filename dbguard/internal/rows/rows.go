@@ -97,6 +97,15 @@ func Pick(dst []byte, cells []Cell, positions []int) Row {
 	return dst
 }
 
+// Present reports which of the rows are not nil.
+func Present(batch []Row) []bool {
+	present := make([]bool, len(batch))
+	for i, row := range batch {
+		present[i] = row != nil
+	}
+	return present
+}
+
 // Stream calls visit for each row of a set, and can be run more than once.
 // A row's memory is only valid during its call.
 type Stream func(visit func(Row) error) error

@@ -3,7 +3,11 @@
 		CASE WHEN indisunique AND NOT indisexclusion AND indexprs IS NULL AND indpred IS NULL THEN json_build_object(
 			'primary', indisprimary, 'nulls_equal', coalesce((to_jsonb(i) ->> 'indnullsnotdistinct')::boolean, false),
 			'columns', ARRAY(SELECT attname FROM generate_series(0, indnkeyatts - 1) n
-				JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[n] ORDER BY n)) END AS key
+				JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[n] ORDER BY n)) END AS key,
+		CASE WHEN indisunique AND NOT indisexclusion AND (indexprs IS NOT NULL OR indpred IS NOT NULL) THEN json_build_object(
+			'where', pg_get_expr(indpred, indrelid), 'nulls_equal', coalesce((to_jsonb(i) ->> 'indnullsnotdistinct')::boolean, false),
+			'unique', ARRAY(SELECT format(CASE opcname WHEN 'citext_ops' THEN 'lower((%s)::text COLLATE "default")' ELSE '%s' END, pg_get_indexdef(indexrelid, n + 1, false))
+				FROM generate_series(0, indnkeyatts - 1) n JOIN pg_opclass o ON o.oid = indclass[n] ORDER BY n)) END AS rule
 	FROM pg_index i JOIN rel r ON r.oid = indrelid JOIN pg_class x ON x.oid = indexrelid
 	WHERE (indisvalid OR x.relkind = 'I') AND (x.tableoid, x.oid) NOT IN (SELECT * FROM member)
 )
@@ -11,16 +15,16 @@
 SELECT 'pg_class/' || indexrelid || '/0' AS address, 'index' AS kind, nspname AS schema, relname AS "table", name, relation AS "within",
 	pg_get_indexdef(indexrelid) AS definition, pg_get_indexdef(indexrelid, 0, true) AS canonical,
 	'INDEX ' || indexrelid::regclass AS target, CASE WHEN relispartition THEN '' ELSE 'DROP INDEX ' || indexrelid::regclass END AS "drop", key,
-	CASE WHEN indisunique THEN 'unique' END AS context
+	CASE WHEN indisunique THEN 'unique' END AS context, rule
 FROM idx WHERE NOT EXISTS (SELECT FROM pg_constraint WHERE conindid = indexrelid AND contype IN ('p', 'u', 'x'))
 UNION ALL
 SELECT 'pg_constraint/' || c.oid || '/0', 'constraint', nspname, relname, conname, relation,
 	format('ALTER TABLE ONLY %s ADD CONSTRAINT %I %s', q, conname, pg_get_constraintdef(c.oid)), NULL,
-	format('CONSTRAINT %I ON %s', conname, q), CASE WHEN relispartition THEN '' ELSE format('ALTER TABLE %s DROP CONSTRAINT %I', q, conname) END, key, 'unique'
+	format('CONSTRAINT %I ON %s', conname, q), CASE WHEN relispartition THEN '' ELSE format('ALTER TABLE %s DROP CONSTRAINT %I', q, conname) END, key, 'unique', NULL
 FROM idx JOIN pg_constraint c ON conindid = indexrelid AND contype IN ('p', 'u', 'x')
 UNION ALL
 SELECT NULL, s.kind, nspname, NULL, relname, 'pg_class/' || indexrelid || '/0',
-	format('ALTER TABLE %s %s %I', q, s.setting, name), NULL, NULL, format('ALTER TABLE %s %s', q, s.undo), NULL, NULL
+	format('ALTER TABLE %s %s %I', q, s.setting, name), NULL, NULL, format('ALTER TABLE %s %s', q, s.undo), NULL, NULL, NULL
 FROM idx, LATERAL (VALUES
 	('cluster index of', indisclustered, 'CLUSTER ON', 'SET WITHOUT CLUSTER'),
 	('identity index of', indisreplident, 'REPLICA IDENTITY USING INDEX', 'REPLICA IDENTITY DEFAULT')) s (kind, applies, setting, undo)
@@ -32,6 +36,9 @@ SELECT 'pg_constraint/' || c.oid || '/0' AS address, CASE contype WHEN 'f' THEN 
 	pg_get_constraintdef(c.oid, true) AS canonical,
 	CASE WHEN conislocal THEN format('ALTER TABLE %s DROP CONSTRAINT %I', q, conname) ELSE '' END AS "drop",
 	CASE WHEN NOT convalidated THEN 'not valid' END AS context,
+	-- Old rows may break a check that is not valid, and one that can read other tables may hold once they are back.
+	CASE WHEN contype = 'c' AND convalidated AND NOT EXISTS (SELECT FROM pg_depend d JOIN pg_proc p ON (p.tableoid, p.oid) = (refclassid, refobjid)
+		WHERE (classid, objid) = (c.tableoid, c.oid) AND provolatile <> 'i') THEN json_build_object('check', pg_get_expr(conbin, conrelid)) END AS rule,
 	'pg_class/' || nullif(confrelid, 0) || '/0' AS parent,
 	CASE contype WHEN 'f' THEN json_build_object('set_null', confdeltype = 'n', 'unchecked', NOT convalidated,
 		'columns', ARRAY(SELECT attname FROM unnest(conkey) WITH ORDINALITY k (num, n)

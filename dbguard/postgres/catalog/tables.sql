@@ -18,7 +18,7 @@ SELECT c.address, 'column' AS kind, c.nspname AS schema, c.relname AS "table", c
 		' GENERATED ALWAYS AS (' || pg_get_expr(d.adbin, d.adrelid) || ')' || CASE c.attgenerated WHEN 's' THEN ' STORED' ELSE ' VIRTUAL' END) AS definition,
 	CASE WHEN NOT c.attislocal AND NOT c.relispartition THEN 'inherited' END AS context,
 	json_build_object('type', format_type(c.atttypid, c.atttypmod), 'generated', c.attgenerated <> '', 'folded', t.typname = 'citext',
-		'has_default', t.typdefaultbin IS NOT NULL) AS "column"
+		'collation', substr(coll.clause, length(' COLLATE ') + 1), 'has_default', t.typdefaultbin IS NOT NULL) AS "column"
 FROM col c JOIN pg_type t ON t.oid = c.atttypid
 LEFT JOIN coll ON coll.oid = c.attcollation AND c.attcollation <> t.typcollation
 LEFT JOIN pg_attrdef d ON d.adrelid = c.attrelid AND d.adnum = c.attnum AND c.attgenerated <> '';

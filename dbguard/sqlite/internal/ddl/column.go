@@ -19,12 +19,7 @@ type Column struct {
 }
 
 func parseColumn(sql string, tokens []Token, piece Piece) Column {
-	text := func(tokens []Token) string {
-		if len(tokens) == 0 {
-			return ""
-		}
-		return sql[tokens[0].Start:tokens[len(tokens)-1].End()]
-	}
+	text := func(tokens []Token) string { return span(sql, tokens) }
 	list := clauses(tokens, startsColumnConstraint)
 	c := Column{Piece: piece, Name: tokens[0].Name(), Type: text(list[0][1:]), Nullable: text(list[0])}
 	for i, clause := range list[1:] {

@@ -57,6 +57,20 @@ func parseConstraint(clause []Token, inlineIn []string) Constraint {
 	return c
 }
 
+// Conditions returns the expression of each CHECK in a column's definition or a table's constraint.
+func Conditions(sql string) (conditions []string) {
+	tokens := Tokens(sql)
+	for i, t := range tokens {
+		if !t.Is("check") || t.Depth > 0 {
+			continue
+		}
+		if list, _ := items(tokens[i:]); len(list) == 1 {
+			conditions = append(conditions, span(sql, list[0]))
+		}
+	}
+	return conditions
+}
+
 func withoutName(clause []Token) (name string, body []Token) {
 	if len(clause) >= 2 && clause[0].Is("constraint") {
 		return clause[1].Name(), clause[2:]

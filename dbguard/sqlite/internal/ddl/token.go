@@ -138,3 +138,11 @@ func items(tokens []Token) (list [][]Token, closing int) {
 	}
 	return nil, -1
 }
+
+// span returns the text from the first of the tokens to the last.
+func span(sql string, tokens []Token) string {
+	if len(tokens) == 0 {
+		return ""
+	}
+	return sql[tokens[0].Start:tokens[len(tokens)-1].End()]
+}
