@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"uhoh/recovery"
+	"uhoh/schemas"
 )
 
 // privileges is what the login may do in one database. A privilege for a single
@@ -90,7 +91,27 @@ func (s *surveyor) addGrantGaps(ctx context.Context) error {
 			}, " "))
 		}
 	}
-	return nil
+	return s.addBinaryLogGap(ctx, held)
+}
+
+// addBinaryLogGap names the tables that the login could not recover: a write
+// must drop and create their triggers, which the binary log restricts (error 1419).
+func (s *surveyor) addBinaryLogGap(ctx context.Context, held privileges) error {
+	var tables []string
+	for _, o := range s.objects {
+		if o.Kind == schemas.KindTrigger {
+			tables = append(tables, o.Of.Name)
+		}
+	}
+	if tables == nil || held["global SUPER"] || held["global ALL PRIVILEGES"] {
+		return nil
+	}
+	row, err := s.conn.queryRow(ctx, "SELECT @@log_bin AND NOT @@log_bin_trust_function_creators")
+	if err == nil && row[0] == "1" {
+		s.survey.Gaps = append(s.survey.Gaps, fmt.Sprintf("Tables with triggers (%s) are saved, but this login cannot recover them: "+
+			"while the binary log is on, that takes SUPER or log_bin_trust_function_creators = 1.", strings.Join(distinct(tables), ", ")))
+	}
+	return err
 }
 
 // checkTriggersVisible refuses to write a table that may have triggers hidden

@@ -217,3 +217,26 @@ func TestDirect(t *testing.T) {
 		t.Error("another machine counts as direct")
 	}
 }
+
+// The server's own answer to CREATE TRIGGER says whether the gap is real.
+func TestBinaryLogGap(t *testing.T) {
+	for _, global := range []string{"USAGE", "SUPER", "SET_ANY_DEFINER"} {
+		t.Run(global, func(t *testing.T) {
+			each(t, func(t *testing.T, db *testenv.Database) {
+				privilege := global
+				if db.Flavor == testenv.MariaDB && global == "SET_ANY_DEFINER" {
+					privilege = "SET USER"
+				}
+				db.Exec(t, "CREATE TABLE plain (n int); CREATE TABLE t (n int); CREATE TRIGGER one BEFORE INSERT ON t FOR EACH ROW SET NEW.n = 1")
+				user := login(t, db, "ALL ON "+db.Name+".*", privilege+" ON *.*")
+				gaps := strings.Join(look(t, user).Gaps, "\n")
+				app, _ := application(t, user)
+				_, err := app.ExecContext(t.Context(), "CREATE TRIGGER two BEFORE UPDATE ON t FOR EACH ROW SET NEW.n = 2")
+				t.Log(err)
+				if refused := err != nil; refused != strings.Contains(gaps, "Tables with triggers (t)") {
+					t.Errorf("the server answers %v, and the gaps are %q", err, gaps)
+				}
+			})
+		})
+	}
+}
