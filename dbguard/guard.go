@@ -42,6 +42,8 @@ type Config struct {
 type Guard struct {
 	db     engine.Database
 	config Config
+	// outdated is a token that Watch has just found wrong, so its look need not ask again.
+	outdated string
 }
 
 // New prepares to guard the database at conn. It connects on demand.
@@ -50,7 +52,7 @@ func New(open Opener, conn string, config Config) (*Guard, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Guard{db, config}, nil
+	return &Guard{db: db, config: config}, nil
 }
 
 // Close lets go of the database.

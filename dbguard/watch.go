@@ -55,8 +55,12 @@ func (g *Guard) Watch(ctx context.Context, w Watcher) error {
 		}
 		baseline := !head.Baseline.IsZero() && !now.Before(w.NextBaseline(head.Baseline))
 		if !unchanged || baseline || head.GroupsDue(now) || now.Sub(looked) >= checkIn {
+			if !unchanged {
+				g.outdated = head.Token
+			}
 			// A failure to connect shows again in the look, which records it.
 			head, err = w.Look(ctx, recovery.Look{Full: baseline, KeepGroups: true, Confirmed: confirmed, Token: head.Token})
+			g.outdated = ""
 			if err != nil && !errors.Is(err, engine.ErrRetry) || ctx.Err() != nil {
 				return errors.Join(err, ctx.Err())
 			}
