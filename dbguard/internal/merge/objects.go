@@ -20,15 +20,18 @@ type objectMerge struct {
 	reordered map[schemas.ID]bool
 	// rewritten marks tables of which a part is put back, and which get their old wording.
 	rewritten map[schemas.ID]bool
-	// cleared marks tables and columns that may go, whatever they hold.
-	cleared map[schemas.ID]bool
+	// removable marks objects that may go with their parts, whatever they hold.
+	removable map[schemas.ID]bool
+	// convertible marks columns whose later values may go through a change of type.
+	convertible map[schemas.ID]bool
 	// borrowed marks tables that are made in another database only to hold an event's rows.
 	borrowed map[schemas.ID]bool
 }
 
 func (p *Plan) mergeObjects(ctx context.Context) error {
 	m := &objectMerge{Plan: p, chosen: map[schemas.ID]*schemas.Object{}, explained: map[schemas.ID]bool{},
-		reordered: map[schemas.ID]bool{}, rewritten: map[schemas.ID]bool{}, cleared: map[schemas.ID]bool{}, borrowed: map[schemas.ID]bool{}}
+		reordered: map[schemas.ID]bool{}, rewritten: map[schemas.ID]bool{}, removable: map[schemas.ID]bool{},
+		convertible: map[schemas.ID]bool{}, borrowed: map[schemas.ID]bool{}}
 	p.objects = m
 	for _, o := range p.Now.Catalog.Objects() {
 		m.chosen[o.ID] = o

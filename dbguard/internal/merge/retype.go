@@ -24,7 +24,7 @@ func (m *objectMerge) spareLaterValues(ctx context.Context) (amended bool, err e
 		for i, now := range view.Fields {
 			cause, holds := m.retyping(kept, now)
 			column := n.Part(schemas.KindColumn, n.Fields[i].Name)
-			if holds == nil || m.cleared[column] {
+			if holds == nil || m.convertible[column] {
 				continue
 			}
 			err := m.eachLaterValue(ctx, n, n.Fields[i].Name, func(cell rows.Cell) error {
@@ -36,9 +36,9 @@ func (m *objectMerge) spareLaterValues(ctx context.Context) (amended bool, err e
 			if err != nil && !errors.Is(err, errFound) {
 				return false, err
 			}
-			m.cleared[column] = err == nil ||
+			m.convertible[column] = err == nil ||
 				m.conflict(cause, recovery.SavedWork, "as it was, may not hold a value written to %s since", column.Path()) == recovery.Overwritten
-			if !m.cleared[column] {
+			if !m.convertible[column] {
 				m.keepType(cause)
 				return true, nil
 			}

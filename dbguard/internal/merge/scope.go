@@ -33,6 +33,13 @@ func (p *Plan) resolveScope() (*selection, error) {
 			s.tables[id] = true
 		}
 	}
+	for _, step := range p.Steps {
+		for _, d := range step.Detail.Tables {
+			if s.tables[d.Before] || s.tables[d.After] { // a renamed table answers to both its names
+				s.tables[d.Before], s.tables[d.After] = true, true
+			}
+		}
+	}
 	if len(p.Request.Scope.Columns) > 0 {
 		s.columns = map[string]bool{}
 	}
@@ -63,9 +70,7 @@ func (p *Plan) narrow(changed []schemas.ID) []schemas.ID {
 	}
 	if tables == nil && p.Request.Scope.Where != "" {
 		tables = map[schemas.ID]bool{} // a choice of rows is about the tables whose rows changed
-	}
-	for _, d := range p.tableDetails() {
-		if tables != nil {
+		for _, d := range p.tableDetails() {
 			tables[d.Before], tables[d.After] = true, true
 		}
 	}

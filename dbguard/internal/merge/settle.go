@@ -63,9 +63,9 @@ func (m *objectMerge) settleDependent(o *schemas.Object, need schemas.ID) {
 	if o.Unprotected != "" || m.Now.Excludes(o.ID) {
 		stake = recovery.Uncaptured
 	}
-	if m.cleared[need] && stake == recovery.SavedWork && o.Of == need ||
+	if m.removable[need] && stake == recovery.SavedWork && o.Of == need ||
 		m.conflict(need, stake, "cannot be removed without %s", o.ID) == recovery.Overwritten {
-		m.cleared[o.ID] = o.Column == nil && o.Layout == nil // what holds rows is looked at again
+		m.removable[o.ID] = o.Column == nil && o.Layout == nil // what holds rows is looked at again
 		delete(m.chosen, o.ID)
 		return
 	}
@@ -124,13 +124,13 @@ func (m *objectMerge) spareLaterData(ctx context.Context) (amended bool, err err
 			}
 		}
 		for _, id := range going {
-			if m.cleared[id] {
+			if m.removable[id] {
 				continue
 			}
-			if m.cleared[id], err = m.mayGo(ctx, n, id); err != nil {
+			if m.removable[id], err = m.mayGo(ctx, n, id); err != nil {
 				return false, err
 			}
-			if !m.cleared[id] {
+			if !m.removable[id] {
 				m.keep(id)
 				amended = true
 			}
