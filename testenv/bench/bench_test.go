@@ -35,9 +35,7 @@ func BenchmarkLargeTable(b *testing.B) {
 		r.db.Exec(r, "DROP TABLE big")
 		r.uhoh("db", "events")
 		table := r.uhoh("recover", "latest", "--apply")
-		if got := r.db.Query(r, "SELECT count(*) FROM big"); got != strconv.Itoa(r.rows) {
-			r.Fatalf("%s rows came back", got)
-		}
+		r.expectAllRows()
 		r.db.Exec(r, "UPDATE big SET amount = NULL")
 		r.ReportMetric(r.uhoh("db", "events").Seconds(), "look-all-updated-s")
 		r.ReportMetric(r.uhoh("recover", "latest", "--apply").Seconds(), "recover-all-updated-s")
@@ -46,6 +44,24 @@ func BenchmarkLargeTable(b *testing.B) {
 		r.report("recover-1000", rows, restore)
 		r.report("recover-table", table, restore)
 		r.ReportMetric(float64(r.peakKiB)/1024, "peak-MiB")
+	})
+}
+
+// BenchmarkMemory reports the peak of each command. Set UHOH_BENCH_ROWS to see that it does not grow with the table.
+func BenchmarkMemory(b *testing.B) {
+	each(b, testenv.Flavors, func(r *rig) {
+		peak := func(name string, args ...string) {
+			r.peakKiB = 0
+			r.uhoh(args...)
+			r.ReportMetric(float64(r.peakKiB)/1024, name+"-MiB")
+		}
+		r.fill()
+		peak("baseline", "db", "add", r.db.URL)
+		r.db.Exec(r, fmt.Sprintf("DELETE FROM big WHERE id %% %d = 3", r.rows/1000))
+		peak("recover-1000", "recover", "latest", "--apply")
+		r.db.Exec(r, "DROP TABLE big")
+		peak("recover-table", "recover", "latest", "--apply")
+		r.expectAllRows()
 	})
 }
 

@@ -67,6 +67,13 @@ func (r *rig) fill() {
 	}
 }
 
+func (r *rig) expectAllRows() {
+	r.Helper()
+	if got := r.db.Query(r, "SELECT count(*) FROM big"); got != strconv.Itoa(r.rows) {
+		r.Fatalf("%s rows came back", got)
+	}
+}
+
 func (r *rig) run(cmd *exec.Cmd) (time.Duration, string) {
 	r.Helper()
 	start := time.Now()
