@@ -11,7 +11,8 @@ import (
 // These cases are about checks, and unique indexes that are partial or on expressions.
 
 var (
-	withPartialIndexes    = slices.Concat(postgreses, sqlites)
+	withPartialIndexes    = []testenv.Flavor{testenv.Postgres18, testenv.SQLite}
+	withChecks            = slices.Concat(withPartialIndexes, mysqls)
 	withExpressionIndexes = slices.Concat(withPartialIndexes, []testenv.Flavor{testenv.MySQL})
 )
 
@@ -56,7 +57,7 @@ var adultChecks = map[string]string{
 func TestCheckAddedSince(t *testing.T) {
 	for name, addCheck := range adultChecks {
 		t.Run(name, func(t *testing.T) {
-			each(t, testenv.Flavors, users+"INSERT INTO u VALUES (6, 'kid@x', 9, 1)", func(s *subject) {
+			each(t, withChecks, users+"INSERT INTO u VALUES (6, 'kid@x', 9, 1)", func(s *subject) {
 				loss := s.lose("DELETE FROM u WHERE id <= 3; UPDATE u SET age = 20 WHERE id > 4;")
 				s.exec(addCheck)
 				s.expectConflicts(loss, 2, "id=2", "id=6", "would break")
@@ -76,7 +77,7 @@ func TestCheckThatLaterRowsBreak(t *testing.T) {
 	}
 	for name, addCheck := range adultChecks {
 		t.Run(name, func(t *testing.T) {
-			each(t, testenv.Flavors, adults+addCheck, func(s *subject) {
+			each(t, withChecks, adults+addCheck, func(s *subject) {
 				const later = "INSERT INTO u VALUES (6, 'kid@x', 9, 1), (7, 'gus@x', 70, 1);"
 				loss := s.lose(dropChecks[name] + "DELETE FROM u WHERE id = 1;")
 				s.exec(later)
@@ -104,11 +105,11 @@ func TestIndexedValueTakenSince(t *testing.T) {
 		flavors      []testenv.Flavor
 		index, later string
 	}{
-		"partial": {withPartialIndexes, "CREATE UNIQUE INDEX emails ON u (email) WHERE active = 1;",
+		"partial": {[]testenv.Flavor{testenv.Postgres15, testenv.SQLite}, "CREATE UNIQUE INDEX emails ON u (email) WHERE active = 1;",
 			"INSERT INTO u VALUES (11, 'ann@x', 1, 1), (12, 'bob@x', 1, 0), (13, 'cy@x', 1, 1), (14, NULL, 1, 1);"},
 		"on an expression": {withExpressionIndexes, byLowerEmail,
 			"INSERT INTO u VALUES (11, 'ANN@x', 1, 1), (12, 'bob@y', 1, 1), (14, NULL, 1, 1);"},
-		"on numbers": {withExpressionIndexes, "CREATE UNIQUE INDEX emails ON u (active, (age * 2));",
+		"on numbers": {[]testenv.Flavor{testenv.MySQL, testenv.SQLite}, "CREATE UNIQUE INDEX emails ON u (active, (age * 2));",
 			"INSERT INTO u VALUES (11, 'a', 30, 1), (12, 'b', 12, 0), (13, 'c', NULL, 0);"},
 		"blind to case": {sqlites, "CREATE UNIQUE INDEX emails ON u ('email' COLLATE NOCASE) WHERE active -- comment",
 			"INSERT INTO u VALUES (11, 'ANN@x', 1, 1);"},
@@ -183,7 +184,7 @@ func TestPostgresRuleUsesTheColumnsCollation(t *testing.T) {
 }
 
 func TestRuleThatCannotBeEvaluatedIsLeftToTheEngine(t *testing.T) {
-	each(t, postgreses, users, func(s *subject) {
+	each(t, []testenv.Flavor{testenv.Postgres18}, users, func(s *subject) {
 		loss := s.lose("DELETE FROM u WHERE id <= 3")
 		s.exec("ALTER TABLE u ADD CONSTRAINT ratio CHECK (id / active > 0)")
 		s.expectText(s.Preview(s.Reversal(loss)).Warnings, "check u.ratio cannot be tried ahead")

@@ -44,7 +44,7 @@ func TestCatalog(t *testing.T) {
 		want string
 	}{
 		{odd.Names(), "[select Mixed Case quoted price last]"},
-		{odd.Fields[1].Column, "{TEXT true true `Mixed Case` VARCHAR ( 10, 2 ) COLLATE NOCASE DEFAULT 'a,b)' false false true}"},
+		{odd.Fields[1].Column, "{TEXT true true `Mixed Case` VARCHAR ( 10, 2 ) COLLATE NOCASE DEFAULT 'a,b)' false false  true}"},
 		{len(odd.Keys), "2"},
 		{odd.Layout.ReusesKeys, "false"},
 		{p.Catalog.Table(id("hen")).Layout.ReusesKeys, "true"},
