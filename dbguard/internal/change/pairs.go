@@ -87,7 +87,6 @@ func NewDiffer(before, after *state.Table) *Differ {
 }
 
 // Each visits every row that differs, in no particular order. If a column is gone, that is every row.
-// visit must not use the store, which is being read ahead.
 func (d *Differ) Each(ctx context.Context, dir spill.Dir, visit func(Pair) error) error {
 	switch {
 	case d.after.Count() == 0:

@@ -62,7 +62,7 @@ func (t *Table) chunks() ([]chunk, error) {
 	return chunks, nil
 }
 
-func saveChunks(store recovery.Store, chunks []chunk, like recovery.Ref) (ref recovery.Ref, err error) {
+func saveChunks(store recovery.Store, chunks []*chunk, like recovery.Ref) (ref recovery.Ref, err error) {
 	var o recovery.Object
 	for _, c := range chunks {
 		if o.Data, err = binary.Append(o.Data, binary.LittleEndian, c.chunkFacts); err != nil {

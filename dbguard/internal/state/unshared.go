@@ -10,7 +10,7 @@ import (
 )
 
 // Unshared gives walk the rows of two states of a table, leaving out the chunks
-// that both have. Chunks are read ahead, so walk must not use the store.
+// that both have. The chunks of both are read ahead, side by side.
 func Unshared(ctx context.Context, a, b *Table, walk func(a, b *Cursor) error) error {
 	left, err := a.chunks()
 	if err != nil {
@@ -27,15 +27,12 @@ func Unshared(ctx context.Context, a, b *Table, walk func(a, b *Cursor) error) e
 	defer readers.Wait()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	var turn sync.Mutex // the store serves one goroutine at a time
 	open := func(t *Table, chunks []chunk) *Cursor {
 		ahead := make(chan []byte)
 		readers.Go(func() {
 			defer close(ahead)
 			for _, c := range chunks {
-				turn.Lock()
 				data, err := c.read(t.store)
-				turn.Unlock()
 				if err != nil {
 					stop(err)
 				}

@@ -26,8 +26,7 @@ const (
 	manyRows       = 64
 )
 
-// Writer stores the rows of one table. It implements [engine.Sink]. Nothing
-// else may use the store until it is closed.
+// Writer stores the rows of one table. It implements [engine.Sink].
 type Writer struct {
 	// OnChunk, if set, is told the number of rows in each chunk that was read.
 	OnChunk func(rows int64)
@@ -41,8 +40,9 @@ type Writer struct {
 	next      int // the previous chunk that the open one probably replaces
 	strangers int // counts towards rewrittenAfter
 
-	open chunk
-	data []byte
+	chunks []*chunk // the saver is still filling in the last few
+	open   chunk
+	data   []byte
 }
 
 // NewWriter starts on table t. previous, which may be nil, is its last state;
@@ -87,9 +87,7 @@ func (w *Writer) Part(number uint64, digest engine.Digest) (bool, error) {
 	}
 	w.strangers = 0
 	for ; w.next < len(w.previous) && w.previous[w.next].Part == number; w.next++ {
-		if err := w.saver.add(job{chunk: w.previous[w.next]}); err != nil {
-			return false, err
-		}
+		w.chunks = append(w.chunks, &w.previous[w.next])
 	}
 	return false, nil
 }
@@ -109,23 +107,22 @@ func (w *Writer) Row(row rows.Row) error {
 	return nil
 }
 
-func (w *Writer) cut() error {
+func (w *Writer) cut() (err error) {
 	if w.open.Rows == 0 {
 		return nil
 	}
 	if w.OnChunk != nil {
 		w.OnChunk(int64(w.open.Rows))
 	}
-	j, old := job{chunk: w.open}, w.forerunner()
-	w.open = chunk{chunkFacts: chunkFacts{Part: j.Part}}
-	same := old.Rows == j.Rows && old.Sum == j.Sum && old.Anchor == j.Anchor
+	c, old := w.open, w.forerunner()
+	w.chunks, w.open = append(w.chunks, &c), chunk{chunkFacts: chunkFacts{Part: c.Part}}
+	same := old.Rows == c.Rows && old.Sum == c.Sum && old.Anchor == c.Anchor
 	if same && w.trusted {
-		j.content, w.data = old.content, w.data[:0]
-		return w.saver.add(j)
+		c.content, w.data = old.content, w.data[:0]
+		return nil
 	}
-	j.data, j.like, j.edited = w.data, old.ref, !old.ref.IsZero() && (!same || old.patch != "")
-	err := w.saver.add(j)
-	w.data = w.saver.buffer()
+	edited := !old.ref.IsZero() && (!same || old.patch != "")
+	w.data, err = w.saver.save(draft{w.data, old.ref, edited}, &c.content)
 	return err
 }
 
@@ -147,16 +144,16 @@ func (w *Writer) Finish(record *Record) (err error) {
 	if err := w.cut(); err != nil {
 		return err
 	}
-	if err := w.saver.wait(); err != nil || len(w.saver.chunks) == 0 {
+	if err := w.saver.wait(); err != nil || len(w.chunks) == 0 {
 		return err
 	}
-	for _, c := range w.saver.chunks {
+	for _, c := range w.chunks {
 		record.Rows += int64(c.Rows)
 		record.Sum.Add(c.Sum)
 	}
-	record.Chunks, err = saveChunks(w.saver.store, w.saver.chunks, w.list)
+	record.Chunks, err = saveChunks(w.saver.store, w.chunks, w.list)
 	return err
 }
 
 // Close waits until the writer has let go of the store.
-func (w *Writer) Close() { w.saver.close() }
+func (w *Writer) Close() { w.saver.running.Wait() }
