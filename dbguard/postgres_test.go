@@ -162,3 +162,14 @@ func TestSingleByteEncodings(t *testing.T) {
 		}
 	})
 }
+
+func TestLossSpreadOverPartitions(t *testing.T) {
+	each(t, []testenv.Flavor{testenv.Postgres18}, `CREATE TABLE t (id int PRIMARY KEY, v int) PARTITION BY RANGE (id);
+		CREATE TABLE a PARTITION OF t FOR VALUES FROM (1) TO (2001) PARTITION BY RANGE (id); CREATE TABLE a1 PARTITION OF a DEFAULT;
+		CREATE TABLE b PARTITION OF t DEFAULT; INSERT INTO t SELECT value, 0 FROM {1..4000}`, func(s *subject) {
+		s.expectEvent(s.lose("DELETE FROM t WHERE id % 50 = 0"), recovery.RowsChanged, "a1 +0 ~0 -40", "b +0 ~0 -40")
+		s.expectEvent(s.lose("DELETE FROM t WHERE id % 25 = 1"), recovery.MassDelete, "a1 +0 ~0 -80", "b +0 ~0 -80")
+		s.exec("DELETE FROM t WHERE id % 2000 > 1000")
+		s.expectEvent(s.lose("UPDATE t SET v = 1 WHERE id % 15 = 2"), recovery.MassUpdate, "a1 +0 ~67 -0", "b +0 ~66 -0")
+	})
+}

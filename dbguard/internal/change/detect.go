@@ -144,6 +144,7 @@ func (d Detector) compareTables(ctx context.Context, before, after *state.State)
 			return nil, err
 		}
 	}
+	addUpPartitions(before.Catalog, tables)
 	return tables, nil
 }
 

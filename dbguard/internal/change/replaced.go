@@ -25,11 +25,8 @@ func (d Detector) findReplacements(ctx context.Context, before *state.State, tab
 	suspects := map[schemas.ID][]*tableChange{}
 	for _, c := range tables {
 		if c.inserted+c.deleted > 0 && c.before != nil && c.after != nil {
-			root := c.before.Table
-			for parent := before.Catalog.Table(root.Layout.Parent); parent != nil && parent.Layout.NoRows; parent = before.Catalog.Table(root.Layout.Parent) {
-				root = parent
-			}
-			suspects[root.ID] = append(suspects[root.ID], c)
+			root := partitionRoot(before.Catalog, c.before.Table)
+			suspects[root] = append(suspects[root], c)
 		}
 	}
 	for _, members := range suspects {

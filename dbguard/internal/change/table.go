@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"slices"
 
 	"uhoh/dbguard/internal/engine"
@@ -37,6 +38,36 @@ type tableChange struct {
 	*tally
 	// restarted says that the table's storage or counter began again.
 	restarted bool
+	// whole is the loss of the partitioned table that this one is part of, or else its own.
+	whole *share
+}
+
+// share counts the rows that a table had, and those that it lost.
+type share struct{ had, deleted, updated int64 }
+
+// partitionRoot returns the table that t is a partition of, at any depth, or else t.
+func partitionRoot(c *schemas.Catalog, t *schemas.Table) schemas.ID {
+	if parent := c.Table(t.Layout.Parent); parent != nil && parent.Layout.NoRows {
+		return partitionRoot(c, parent)
+	}
+	return t.ID
+}
+
+// addUpPartitions lets a loss be an alert although it is spread thinly over partitions.
+func addUpPartitions(before *schemas.Catalog, tables []*tableChange) {
+	wholes := map[schemas.ID]*share{}
+	for _, c := range tables {
+		if c.whole = new(share); c.before == nil || c.before.Layout.Derived {
+			continue
+		}
+		root := partitionRoot(before, c.before.Table)
+		c.whole = cmp.Or(wholes[root], c.whole)
+		wholes[root] = c.whole
+		loss, _ := c.counts()
+		c.whole.had += c.before.Count()
+		c.whole.deleted += loss.Deleted
+		c.whole.updated += loss.Updated
+	}
 }
 
 func (c *tableChange) noteRestart(before, after *state.State) {
@@ -95,9 +126,9 @@ func (c *tableChange) verdict(thresholds Thresholds) (recovery.Type, recovery.Se
 		return recovery.DropColumn, grave(loss.Total() > 0 || !c.before.Captured())
 	case had > 0 && loss.Deleted == had && (c.restarted || c.reused > 0):
 		return recovery.Truncate, recovery.Critical
-	case thresholds.massDelete(loss.Deleted, had):
+	case thresholds.massDelete(loss.Deleted, had), loss.Deleted > 0 && thresholds.massDelete(c.whole.deleted, c.whole.had):
 		return recovery.MassDelete, recovery.Critical
-	case thresholds.massUpdate(loss.Updated, had):
+	case thresholds.massUpdate(loss.Updated, had), loss.Updated > 0 && thresholds.massUpdate(c.whole.updated, c.whole.had):
 		return recovery.MassUpdate, recovery.Critical
 	case loss.Updated > 0 && !state.SameLayout(c.before.Table, c.after.Table):
 		return recovery.SchemaChange, recovery.Warn
