@@ -185,3 +185,19 @@ func (h History) changes(before, after tree.State, detail change.Detail, paths t
 	}
 	return changes, err
 }
+
+// Fate says how one version of a path follows from another: a Status, "not kept", or "" if they are the same.
+func Fate(before, after *File) string {
+	switch {
+	case before == nil && after == nil:
+	case after == nil:
+		return string(Deleted)
+	case after.Unkept() != "" && (before == nil || before.Unkept() == ""):
+		return "not kept"
+	case before == nil:
+		return string(Added)
+	case !tree.SameContent(&before.entry, &after.entry) || before.Mode() != after.Mode():
+		return string(Modified)
+	}
+	return ""
+}

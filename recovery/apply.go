@@ -13,7 +13,7 @@ const lockAttempts = 4
 
 var errNeedsMoreLocks = errors.New("the source keeps changing in ways that alter the plan; nothing was changed")
 
-var beforeRecovery = Label{Trigger: "before-recovery"}
+var catchingUp = Label{Trigger: CatchUp}
 
 // Result is the outcome of a recovery.
 type Result struct {
@@ -25,7 +25,7 @@ type Result struct {
 // Plan catches up and works out a recovery, without changing the source.
 // The caller closes the plan.
 func (k *Keeper) Plan(ctx context.Context, request Request) (Plan, error) {
-	c, err := k.CatchUp(ctx, Look{})
+	c, err := k.CatchUp(ctx, Look{Label: catchingUp})
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ type application struct {
 }
 
 func (a *application) run(ctx context.Context) error {
-	c, err := a.catchUp(ctx, Look{Label: beforeRecovery})
+	c, err := a.catchUp(ctx, Look{Label: catchingUp})
 	if err != nil {
 		return err
 	}
@@ -170,7 +170,7 @@ func (a *application) recheck(ctx context.Context, tx Transaction) (bool, error)
 	if picture.Ref == a.head.State.Ref {
 		return true, nil
 	}
-	c := &Commit{Head: a.head, Label: beforeRecovery}
+	c := &Commit{Head: a.head, Label: catchingUp}
 	if err := a.advance(ctx, c, picture, started); err != nil {
 		return false, err
 	}

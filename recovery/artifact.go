@@ -49,10 +49,10 @@ func Reversal(s Store, e Event) (Request, error) {
 	switch {
 	case e.Expired:
 		return Request{}, WithHint(fmt.Errorf("event %d has expired: its data is no longer kept", e.ID),
-			"db_guard.recovery_retention_days sets how long events stay recoverable")
+			"`uhoh snapshots` lists what is still kept of files; db_guard.recovery_retention_days sets how long a database's events stay")
 	case e.Artifact.IsZero():
 		return Request{}, WithHint(fmt.Errorf("event %d is a %s, which changed nothing", e.ID, e.Type),
-			"`uhoh db events` marks the events that can be recovered; `uhoh db restore` returns to a point in time")
+			"`uhoh timeline` lists the events; `uhoh restore` and `uhoh db restore` return to a point in time")
 	}
 	steps, err := loadSteps(s, e.Artifact)
 	return Request{Target: Target{Event: e.ID}, Steps: steps}, err

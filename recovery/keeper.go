@@ -32,8 +32,9 @@ type Look struct {
 	// Confirmed is a time at which the caller saw the source answer Token.
 	Confirmed time.Time
 	Token     string
-	// Label goes on the state that the look finds. With a message, it counts as a new state even if nothing has changed.
+	// Label goes on the state that the look finds. With Anew, that is a new state even if nothing has changed.
 	Label Label
+	Anew  bool
 }
 
 // CatchUp records what has happened to the source since the last look.
@@ -73,7 +74,7 @@ func (k *Keeper) catchUp(ctx context.Context, look Look) (*Commit, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if look.Label.Message != "" && len(c.States) == 0 {
+	if look.Anew && len(c.States) == 0 {
 		c.setState(picture.Ref, started)
 	}
 	full := look.Full || head.State.Ref.IsZero()
@@ -119,6 +120,7 @@ func (k *Keeper) advance(ctx context.Context, c *Commit, picture Picture, starte
 // time never picks a state that could hold something from after that time.
 func (c *Commit) setState(ref Ref, started time.Time) {
 	c.Head.State = State{Ref: ref, Time: time.Now().UTC(), Seen: started}
+	c.Head.Trigger = c.Label.Trigger
 	c.States = append(c.States, c.Head.State)
 }
 

@@ -38,9 +38,14 @@ type Label struct {
 	Message string `json:"message,omitempty"`
 }
 
+// CatchUp is the trigger of a state that was taken only because a command had to look first.
+const CatchUp = "catch-up"
+
 // Head is the one mutable record of a source: how far it has been followed.
 type Head struct {
 	State State `json:"state,omitzero"`
+	// Trigger is that of State's label.
+	Trigger string `json:"trigger,omitempty"`
 	// Token is the source's cheap proof that State still holds.
 	Token string `json:"token,omitempty"`
 	// Baseline is when the source was last read in full.

@@ -98,14 +98,14 @@ func TestOutageIsReportedAndIsNoLoss(t *testing.T) {
 			since := u.database("flaky").Since
 			u.expect("Unreachable since", "status")
 			other.Exec(t, "DROP TABLE items")
-			u.awaitLog("database=steady type=drop_table")
+			u.awaitLog("source=steady type=drop_table")
 			u.expect("may be missing", "db", "events")
 			if now := u.database("flaky"); since.IsZero() || !now.Since.Equal(since) {
 				t.Errorf("unreachable since %v, and then since %v", since, now.Since)
 			}
 
 			server.Start(t)
-			u.awaitLog(`working again" database=flaky`)
+			u.awaitLog(`working again" source=flaky`)
 			for _, e := range u.events("flaky") {
 				if e.Loss {
 					t.Errorf("the outage became %+v", e)
@@ -113,7 +113,7 @@ func TestOutageIsReportedAndIsNoLoss(t *testing.T) {
 			}
 			original := db.Dump(t)
 			db.Exec(t, "DROP TABLE items")
-			u.awaitLog("database=flaky type=drop_table")
+			u.awaitLog("source=flaky type=drop_table")
 			u.run("recover", "latest", "--apply")
 			u.wantDump(db, original)
 		})

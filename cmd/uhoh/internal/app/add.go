@@ -3,8 +3,10 @@ package app
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 	"unicode"
@@ -27,6 +29,8 @@ type AddRequest struct {
 	Tables, Exclude      []string
 	// Local vouches that the server runs on this machine.
 	Local bool
+	// Place gives it its project, if it is in one.
+	Place Place
 }
 
 func (r AddRequest) settings() (settings, error) {
@@ -36,7 +40,7 @@ func (r AddRequest) settings() (settings, error) {
 		return settings{}, recovery.WithHint(recovery.Errorf(recovery.ErrUsage, "there is no capture mode %q", r.Mode),
 			"use --mode snapshot, which installs nothing in the database")
 	}
-	if strings.ContainsFunc(r.Name, unicode.IsControl) || strings.HasPrefix(r.Name, "-") {
+	if strings.ContainsFunc(r.Name, unicode.IsControl) || strings.HasPrefix(r.Name, "-") || strings.HasSuffix(r.Name, nameSuffix) {
 		return settings{}, recovery.Errorf(recovery.ErrUsage, "%q cannot be a name", r.Name)
 	}
 	if r.Schedule != "" {
@@ -74,6 +78,11 @@ func (a *App) Add(ctx context.Context, r AddRequest) (DatabaseStatus, error) {
 	if !a.Config().DBGuard.Enabled {
 		return DatabaseStatus{}, recovery.WithHint(errors.New("the database guard is switched off"), "uhoh config set db_guard.enabled true")
 	}
+	if p, err := a.around(ctx, r.Place); err != nil {
+		return DatabaseStatus{}, err
+	} else if p != nil {
+		s.Project = p.ID
+	}
 	if _, s.Local, err = a.probe(ctx, r.Target, s); err != nil {
 		return DatabaseStatus{}, err
 	}
@@ -82,7 +91,9 @@ func (a *App) Add(ctx context.Context, r AddRequest) (DatabaseStatus, error) {
 		if err != nil {
 			return nil, err
 		}
+		s.Project = cmp.Or(s.Project, db.Project)
 		db.Status, db.settings = ledger.Active, s
+		store.Distrust() // adding it again mends its stored login
 		return db, a.save(store, db, r.Target)
 	})
 	if err != nil {
@@ -125,21 +136,26 @@ func (a *App) claim(name string, target dsn.Target) (*database, error) {
 	holder := find(all, func(db *database) bool { return db.Name == cmp.Or(name, target.Name()) })
 	switch {
 	case holder != nil && holder.Status == ledger.Removed:
-		name, holder.Name = holder.Name, freeName(all, holder.Name+"-old")
+		name, holder.Name = holder.Name, databaseName(all, holder.Name+"-old")
 		a.notice("The history of %s is kept under the name %s.", holder.Location, holder.Name)
 		err = a.ledger.Save(&holder.Source)
 	case holder != nil && name != "":
 		err = recovery.WithHint(fmt.Errorf("the name %s belongs to %s", name, holder.Location), "choose another --name, or `uhoh db remove` that one first")
 	case name == "":
-		name = freeName(all, target.Name())
+		name = databaseName(all, target.Name())
 	}
 	return &database{Source: ledger.Source{Name: name}}, err
 }
 
-func freeName(all []*database, stem string) string {
-	stem = cmp.Or(strings.TrimLeft(stem, "-"), "db")
+func databaseName(all []*database, stem string) string {
+	return freeName(cmp.Or(strings.TrimLeft(stem, "-"), "db"), func(name string) bool {
+		return find(all, func(db *database) bool { return db.Name == name }) != nil
+	})
+}
+
+func freeName(stem string, taken func(string) bool) string {
 	name := stem
-	for n := 2; find(all, func(db *database) bool { return db.Name == name }) != nil; n++ {
+	for n := 2; taken(name); n++ {
 		name = fmt.Sprintf("%s-%d", stem, n)
 	}
 	return name
@@ -151,10 +167,14 @@ func (a *App) Remove(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	db.Status = ledger.Removed
+	db.Status, db.Declined = ledger.Removed, true
+	if db.Settings, err = json.Marshal(db.settings); err != nil {
+		return err
+	}
 	if err := a.ledger.Save(&db.Source); err != nil {
 		return err
 	}
+	_ = os.Remove(a.scanCache(db.Project)) // so that its project's next snapshot names it as not kept
 	return (&recovery.Keeper{ID: db.ID, Ledger: a.ledger}).CloseGroups(ctx)
 }
 
@@ -164,13 +184,10 @@ func (a *App) Purge(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	unlock, err := a.ledger.Lock(ctx, db.ID)
-	if err != nil {
-		return err
+	if p, _ := a.projectByID(db.Project); p != nil && db.Kind == string(dsn.SQLite) {
+		if path, within := inside(p.root, db.Location); within {
+			a.notice("The snapshots of %s still hold their copies of %s, and its next one guards the file again, unless .uhohignore lists it.", p.Name, path)
+		}
 	}
-	err = a.ledger.Purge(db.ID)
-	if unlock(); err == nil {
-		_, err = a.Collect(ctx)
-	}
-	return err
+	return a.purge(ctx, db.ID)
 }

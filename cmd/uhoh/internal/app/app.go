@@ -8,13 +8,11 @@ import (
 	"os"
 	"path/filepath"
 	"sync/atomic"
-	"time"
 
 	"uhoh/cmd/uhoh/internal/config"
 	"uhoh/cmd/uhoh/internal/workdir"
 	"uhoh/recovery"
 	"uhoh/recovery/ledger"
-	"uhoh/recovery/retention"
 	"uhoh/recovery/store"
 )
 
@@ -27,6 +25,8 @@ type Options struct {
 	Notice func(message string)
 	// Progress, if set, is told of rows as they are read.
 	Progress func(table string, rows int64)
+	// FileProgress, if set, is told of files as they are read or written, from several goroutines.
+	FileProgress func(path string)
 }
 
 // App is an open data directory. It is safe for concurrent use.
@@ -71,12 +71,13 @@ func Open(ctx context.Context, o Options) (*App, error) {
 		return nil, err
 	}
 	a.ledger.OnWait = func() {
-		a.notice("Waiting for another uhoh process that is reading or recovering this database. If the daemon hangs, `uhoh restart` replaces it.")
+		a.notice("Waiting for another uhoh process that is reading or recovering the same thing. If the daemon hangs, `uhoh restart` replaces it.")
 	}
 	if a.store, err = store.Open(o.Dir, a.key, a.ledger.DB()); err != nil {
 		_ = a.Close()
 		return nil, err
 	}
+	a.configureStore()
 	return a, nil
 }
 
@@ -112,24 +113,22 @@ func (a *App) Reload() error {
 	if err == nil {
 		a.config.Store(&c)
 	}
+	if a.store != nil {
+		a.configureStore()
+	}
 	return err
+}
+
+func (a *App) configureStore() {
+	c := a.Config().Storage
+	if !c.Compress {
+		c.Level = 0
+	}
+	a.store.Configure(store.Options{Level: int(c.Level), FreeBytes: c.FreeBytes})
 }
 
 // KeyPath returns the file that opens packs and exports, or "" if only the environment does.
 func (a *App) KeyPath() string { return a.key.Path }
-
-// VerifyLedger finds events that were edited, removed or cut off.
-func (a *App) VerifyLedger() (ledger.Verified, error) { return a.ledger.Verify() }
-
-// Doctor reads and checks everything stored.
-func (a *App) Doctor(ctx context.Context) (retention.Health, error) {
-	return retention.Check(ctx, a.ledger, a.store)
-}
-
-// Collect expires old history and frees the space that nothing needs.
-func (a *App) Collect(ctx context.Context) (retention.Collected, error) {
-	return retention.Collect(ctx, a.ledger, a.store, retention.Policy{Keep: a.Config().DBGuard.Retention()}, time.Now())
-}
 
 // withStore runs one piece of work, during which nothing is collected.
 func withStore[T any](ctx context.Context, a *App, work func(recovery.Store) (T, error)) (T, error) {

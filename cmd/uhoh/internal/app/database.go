@@ -28,6 +28,11 @@ type settings struct {
 	Tables   []string `json:"tables,omitempty"`
 	Exclude  []string `json:"exclude,omitempty"`
 	Schedule string   `json:"schedule,omitempty"`
+	// Project is the source that it belongs to, if any, and Found says that that project's scan added it.
+	Project int64 `json:"project,omitempty"`
+	Found   bool  `json:"found,omitempty"`
+	// Declined says that the user removed it, so that no scan adds it again.
+	Declined bool `json:"declined,omitempty"`
 }
 
 // database is a source that is a database.
@@ -44,7 +49,7 @@ func (a *App) databases() ([]*database, error) {
 	}
 	var all []*database
 	for _, s := range sources {
-		if s.Status == ledger.Purged {
+		if s.Kind == ledger.Folder || s.Status == ledger.Purged {
 			continue
 		}
 		db := &database{Source: s}
@@ -56,7 +61,7 @@ func (a *App) databases() ([]*database, error) {
 	return all, nil
 }
 
-func find(all []*database, matches func(*database) bool) *database {
+func find[T any](all []*T, matches func(*T) bool) *T {
 	if i := slices.IndexFunc(all, matches); i >= 0 {
 		return all[i]
 	}
@@ -103,7 +108,7 @@ func (a *App) byID(id int64) (*database, error) {
 	all, err := a.databases()
 	db := find(all, func(db *database) bool { return db.ID == id })
 	if err == nil && db == nil {
-		err = recovery.Errorf(recovery.ErrNotFound, "the history of that database has been purged")
+		err = recovery.Errorf(recovery.ErrNotFound, "the history of that source has been purged")
 	}
 	return db, err
 }
@@ -111,7 +116,6 @@ func (a *App) byID(id int64) (*database, error) {
 // save stores db's record, with the way to reach it as an encrypted object.
 func (a *App) save(store recovery.Store, db *database, target dsn.Target) (err error) {
 	db.Kind, db.Location, db.Address = string(target.Engine), target.String(), target.Address()
-	store.Distrust()
 	if db.Secret, err = recovery.PutJSON(store, target, nil, recovery.Ref{}); err != nil {
 		return err
 	}
@@ -160,30 +164,36 @@ func (c *connection) advise(err error) error {
 }
 
 func (a *App) keeper(store recovery.Store, db *database, c *connection) *recovery.Keeper {
-	return &recovery.Keeper{ID: db.ID, Source: c.Source(store), Store: store, Ledger: a.ledger}
+	return &recovery.Keeper{ID: db.ID, Source: c.Source(store), Store: store,
+		Ledger: stationary{a.ledger, db.Name, func() (bool, error) {
+			now, err := a.byID(db.ID)
+			return err == nil && now.Address == db.Address, err
+		}}}
 }
 
 // look catches up with db once, and brings its head up to date.
 func (a *App) look(ctx context.Context, db *database, look recovery.Look) (*recovery.Commit, error) {
-	return withStore(ctx, a, func(store recovery.Store) (*recovery.Commit, error) {
-		c, err := a.open(store, db)
-		if err != nil {
-			return nil, err
-		}
-		defer c.Close()
-		commit, err := a.keeper(store, db, c).CatchUp(ctx, look)
-		if head, err := a.ledger.Head(db.ID); err == nil {
-			db.Head = head
-		}
-		return commit, c.advise(err)
-	})
+	return withStore(ctx, a, func(store recovery.Store) (*recovery.Commit, error) { return a.lookIn(ctx, store, db, look) })
+}
+
+func (a *App) lookIn(ctx context.Context, store recovery.Store, db *database, look recovery.Look) (*recovery.Commit, error) {
+	c, err := a.open(store, db)
+	if err != nil {
+		return nil, err
+	}
+	defer c.Close()
+	commit, err := a.keeper(store, db, c).CatchUp(ctx, look)
+	if head, err := a.ledger.Head(db.ID); err == nil {
+		db.Head = head
+	}
+	return commit, c.advise(err)
 }
 
 // catchUp looks at each guarded database. One that cannot be read is a notice,
 // not an error: what is known of it is still worth showing.
 func (a *App) catchUp(ctx context.Context, dbs []*database) error {
 	enabled := a.Config().DBGuard.Enabled
-	if !enabled {
+	if !enabled && len(dbs) > 0 {
 		a.notice("db_guard.enabled is false, so recent changes are not shown.")
 	}
 	for _, db := range dbs {

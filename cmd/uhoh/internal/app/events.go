@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,44 +30,57 @@ type Event struct {
 	Summary     string                  `json:"summary"`
 	Tables      []recovery.TableCount   `json:"tables"`
 	Objects     []recovery.ObjectChange `json:"objects"`
+	Files       recovery.FileCount      `json:"files,omitzero"`
+	// Snapshot is the one that a folder's event led to, and SnapshotBefore the one that it started from.
+	Snapshot       string `json:"snapshot,omitempty"`
+	SnapshotBefore string `json:"snapshot_before,omitempty"`
 	// ExactAsOf is the last time before the event at which the source was seen.
 	ExactAsOf time.Time `json:"exact_as_of,omitzero"`
 	// Members counts the looks that the event groups.
 	Members int `json:"members,omitempty"`
 	// RecoveredBy is the recovery that has taken the event back, if one stands.
 	RecoveredBy int64 `json:"recovered_by,omitempty"`
+	// Reverses is the event that a recovery was asked to take back.
+	Reverses int64 `json:"reverses,omitempty"`
 }
 
-func viewEvent(e recovery.Event, source string) Event {
-	return Event{ID: e.ID, Time: e.Time, Source: source, SourceKind: "database", Type: e.Type, Severity: e.Severity,
-		Recoverable: e.Recoverable(), Expired: e.Expired, Loss: e.Loss, Summary: summarize(e.Description),
+func viewEvent(e recovery.Event, source ledger.Source) Event {
+	view := Event{ID: e.ID, Time: e.Time, Source: source.Name, SourceKind: kindOf(source), Type: e.Type, Severity: e.Severity,
+		Recoverable: e.Recoverable(), Expired: e.Expired, Loss: e.Loss, Summary: summarizeEvent(e),
 		Tables: append([]recovery.TableCount{}, e.Tables...), Objects: append([]recovery.ObjectChange{}, e.Objects...),
-		ExactAsOf: e.Before.Seen, Members: e.Members}
+		Files: e.Files, ExactAsOf: e.Before.Seen, Members: e.Members, Reverses: e.Answers.Event}
+	if source.Kind == ledger.Folder && !e.After.Ref.IsZero() {
+		view.Snapshot = e.After.Name()
+	}
+	if source.Kind == ledger.Folder && !e.Before.Ref.IsZero() {
+		view.SnapshotBefore = e.Before.Name()
+	}
+	return view
 }
 
 // EventFilter selects events. The zero filter selects all.
 type EventFilter struct {
-	Database, Table string
-	Since           time.Time
-	Limit           int
+	Sources
+	Table string
+	Since time.Time
+	Limit int
 }
 
 // Events catches up, and returns the selected events, newest first.
 func (a *App) Events(ctx context.Context, f EventFilter) ([]Event, error) {
-	dbs, err := a.named(f.Database)
+	chosen, err := a.choose(ctx, f.Sources)
+	if err == nil {
+		err = a.catchUpAll(ctx, chosen)
+	}
+	if err == nil && len(chosen.projects) > 0 {
+		chosen, err = a.choose(ctx, f.Sources) // a scan may have found a database
+	}
 	if err != nil {
 		return nil, err
 	}
-	if err := a.catchUp(ctx, dbs); err != nil {
-		return nil, err
-	}
-	filter := ledger.Filter{Since: f.Since}
-	if f.Database != "" {
-		filter.Source = dbs[0].ID
-	}
 	list := []Event{}
-	err = a.eachEvent(filter, func(e Event) bool {
-		if f.Table == "" || e.concerns(f.Table) {
+	err = a.eachEvent(ledger.Filter{Since: f.Since}, func(raw recovery.Event, e Event) bool {
+		if chosen.has(raw.SourceID) && (f.Table == "" || e.concerns(f.Table)) {
 			list = append(list, e)
 		}
 		return len(list) != f.Limit || f.Limit == 0
@@ -74,19 +88,19 @@ func (a *App) Events(ctx context.Context, f EventFilter) ([]Event, error) {
 	return list, err
 }
 
-func (a *App) eachEvent(filter ledger.Filter, visit func(Event) bool) error {
+func (a *App) eachEvent(filter ledger.Filter, visit func(recovery.Event, Event) bool) error {
 	sources, err := a.ledger.Sources()
 	if err != nil {
 		return err
 	}
-	names := map[int64]string{}
+	byID := map[int64]ledger.Source{}
 	for _, s := range sources {
-		names[s.ID] = s.Name
+		byID[s.ID] = s
 	}
 	events, check := a.ledger.Events(filter)
 	for e, by := range recovery.WithRecoveries(events) {
-		view := viewEvent(e, names[e.SourceID])
-		if view.RecoveredBy = by; !visit(view) {
+		view := viewEvent(e, byID[e.SourceID])
+		if view.RecoveredBy = by; !visit(e, view) {
 			break
 		}
 	}
@@ -105,42 +119,39 @@ func (e Event) concerns(table string) bool {
 func parseID(text string) (int64, error) {
 	id, err := strconv.ParseInt(strings.TrimPrefix(text, "#"), 10, 64)
 	if err != nil || id <= 0 {
-		return 0, recovery.WithHint(recovery.Errorf(recovery.ErrUsage, "an event's id is a number, or %q", Latest), "`uhoh db events` lists them")
+		return 0, recovery.WithHint(recovery.Errorf(recovery.ErrUsage, "an event's id is a number, or %q", Latest), "`uhoh timeline` lists them")
 	}
 	return id, nil
 }
 
-// findEvent looks up an id. Latest is the newest event, or with loss set the
-// newest loss not yet recovered, of db or, if that is nil, of any database.
-func (a *App) findEvent(ctx context.Context, id string, db *database, loss bool) (recovery.Event, error) {
+// findEvent looks up an id. Latest is the newest event of the given sources, or
+// with loss set their newest loss not yet recovered.
+func (a *App) findEvent(ctx context.Context, id string, from Sources, loss bool) (recovery.Event, error) {
+	chosen, err := a.choose(ctx, from)
+	if err != nil {
+		return recovery.Event{}, err
+	}
 	if id != Latest {
 		n, err := parseID(id)
 		if err != nil {
 			return recovery.Event{}, err
 		}
 		e, err := a.ledger.Event(n)
-		if err == nil && db != nil && e.SourceID != db.ID {
-			err = recovery.WithHint(recovery.Errorf(recovery.ErrUsage, "event %d is not one of %s", n, db.Name), "`uhoh db events` shows each event's database")
+		if err == nil && from.Name != "" && !chosen.has(e.SourceID) {
+			err = recovery.WithHint(recovery.Errorf(recovery.ErrUsage, "event %d is not one of %s", n, from.Name), "`uhoh timeline` shows each event's source")
 		}
 		return e, err
 	}
-	var err error
-	dbs, filter := []*database{db}, ledger.Filter{}
-	if db != nil {
-		filter.Source = db.ID
-	} else if dbs, err = a.named(""); err != nil {
-		return recovery.Event{}, err
-	}
 	// What an interrupted recovery left half done looks like a newer loss, but the same command must finish it.
-	for _, db := range dbs {
-		if intent := db.Head.Intent; loss && intent != nil && intent.Target.Event != 0 {
+	for _, source := range slices.Sorted(maps.Keys(chosen.all)) {
+		if intent := chosen.all[source].Head.Intent; loss && intent != nil && intent.Target.Event != 0 {
 			return a.ledger.Event(intent.Target.Event)
 		}
 	}
-	if err := a.catchUp(ctx, dbs); err != nil {
+	if err := a.catchUpAll(ctx, chosen); err != nil {
 		return recovery.Event{}, err
 	}
-	events, check := a.ledger.Events(filter)
+	events, check := a.eventsOf(chosen)
 	var found recovery.Event
 	missing := "there are no events yet"
 	if loss {
@@ -153,5 +164,5 @@ func (a *App) findEvent(ctx context.Context, id string, db *database, loss bool)
 	if err := check(); err != nil || found.ID != 0 {
 		return found, err
 	}
-	return found, recovery.WithHint(recovery.Errorf(recovery.ErrNotFound, "%s", missing), "`uhoh db events` lists what has happened")
+	return found, recovery.WithHint(recovery.Errorf(recovery.ErrNotFound, "%s", missing), "`uhoh timeline --all` lists what has happened")
 }

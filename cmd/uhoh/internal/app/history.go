@@ -9,34 +9,44 @@ import (
 
 	"uhoh/cmd/uhoh/internal/when"
 	"uhoh/dbguard"
+	"uhoh/filesnap"
 	"uhoh/recovery"
 	"uhoh/recovery/ledger"
 )
 
-// Shown is an event with the definitions that it changed.
+// Shown is an event with the definitions or the paths that it changed.
 type Shown struct {
 	Event
 	Definitions []dbguard.Definition `json:"definitions"`
+	Changes     []FileChange         `json:"changes"`
 }
 
 // Show returns one event.
-func (a *App) Show(ctx context.Context, id string) (Shown, error) {
-	e, err := a.findEvent(ctx, id, nil, false)
+func (a *App) Show(ctx context.Context, pl Place, id string) (Shown, error) {
+	e, err := a.findEvent(ctx, id, Sources{Place: pl}, false)
 	if err != nil {
 		return Shown{}, err
 	}
-	shown := Shown{Definitions: []dbguard.Definition{}}
-	err = a.eachEvent(ledger.Filter{Source: e.SourceID}, func(view Event) bool {
+	shown := Shown{Definitions: []dbguard.Definition{}, Changes: []FileChange{}}
+	err = a.eachEvent(ledger.Filter{Source: e.SourceID}, func(_ recovery.Event, view Event) bool {
 		shown.Event = view
 		return view.ID != e.ID
 	})
-	if err != nil || !e.Recoverable() || len(e.Objects) == 0 {
+	if err != nil || !e.Recoverable() {
 		return shown, err
 	}
-	shown.Definitions, err = withStore(ctx, a, func(store recovery.Store) ([]dbguard.Definition, error) {
-		return dbguard.Definitions(store, e)
+	return withStore(ctx, a, func(store recovery.Store) (_ Shown, err error) {
+		if shown.SourceKind == Filesystem {
+			var changes []filesnap.Change
+			changes, err = filesnap.NewHistory(store).Changes(e)
+			for _, c := range changes {
+				shown.Changes = append(shown.Changes, viewChange(c))
+			}
+		} else if len(e.Objects) > 0 {
+			shown.Definitions, err = dbguard.Definitions(store, e)
+		}
+		return shown, err
 	})
-	return shown, err
 }
 
 // Diffed is the difference between two states of a database.
@@ -94,9 +104,9 @@ func (a *App) point(ctx context.Context, db *database, text string) (recovery.St
 		if err != nil {
 			return recovery.State{}, err
 		}
-		return a.stateAt(db, t)
+		return a.stateAt(db.Source, t)
 	}
-	e, err := a.findEvent(ctx, text, db, false)
+	e, err := a.findEvent(ctx, text, Sources{Name: db.Name}, false)
 	if err != nil {
 		return recovery.State{}, err
 	}
@@ -114,13 +124,13 @@ func keptState(e recovery.Event, first, second recovery.State) (recovery.State, 
 	return first, nil
 }
 
-func (a *App) stateAt(db *database, t time.Time) (recovery.State, error) {
-	state, err := a.ledger.StateAt(db.ID, t)
+func (a *App) stateAt(source ledger.Source, t time.Time) (recovery.State, error) {
+	state, err := a.ledger.StateAt(source.ID, t)
 	if !errors.Is(err, recovery.ErrNotFound) {
 		return state, err
 	}
-	err = recovery.Errorf(recovery.ErrNotFound, "there is no state of %s from %s or earlier", db.Name, t.Local().Format(time.DateTime))
-	if states, _ := a.ledger.States(db.ID); len(states) > 0 {
+	err = recovery.Errorf(recovery.ErrNotFound, "there is no state of %s from %s or earlier", source.Name, t.Local().Format(time.DateTime))
+	if states, _ := a.ledger.States(source.ID); len(states) > 0 {
 		err = recovery.WithHint(err, "the oldest is from "+states[0].Time.Add(time.Second).Local().Format(time.DateTime))
 	}
 	return state, err

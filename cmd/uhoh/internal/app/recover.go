@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -19,6 +20,12 @@ type RecoveryOptions struct {
 	// Apply does it. Otherwise the plan is only shown, and written to Export if that is set.
 	Apply  bool
 	Export *Export
+
+	// Sources are those that Latest looks at.
+	Sources
+	// Paths narrow the recovery of files, as typed at the place. Git puts back a repository's refs too.
+	Paths []string
+	Git   bool
 }
 
 // Recovery is a plan, and what became of it.
@@ -26,14 +33,17 @@ type Recovery struct {
 	// Event is what is being reversed. A restore has none.
 	Event  *Event `json:"event,omitempty"`
 	Source string `json:"source"`
+	// Snapshot is what a folder is restored to.
+	Snapshot string `json:"snapshot,omitempty"`
 	// Into is where the plan writes.
 	Into string `json:"into"`
 	// ExactAsOf is the time of the data that comes back.
 	ExactAsOf time.Time `json:"exact_as_of"`
 	recovery.Preview
-	// Sibling is the event that holds the rest of what the same look found.
-	Sibling *Event `json:"sibling,omitempty"`
-	Applied bool   `json:"applied"`
+	// Siblings hold the rest of what the same look found. Sibling is the last of them.
+	Siblings []Event `json:"siblings,omitempty"`
+	Sibling  *Event  `json:"sibling,omitempty"`
+	Applied  bool    `json:"applied"`
 	// RecoveryID is the event that records the recovery, and can be recovered in turn.
 	RecoveryID int64 `json:"recovery_id,omitempty"`
 	// Exported is the file that was written, and Encrypted says how.
@@ -43,25 +53,39 @@ type Recovery struct {
 
 // Recover reverses one event. With recovery.ErrConflict, the result lists the conflicts.
 func (a *App) Recover(ctx context.Context, id string, o RecoveryOptions) (*Recovery, error) {
-	e, err := a.findEvent(ctx, id, nil, true)
+	e, err := a.findEvent(ctx, id, o.Sources, true)
 	if err != nil {
 		return nil, err
 	}
-	db, err := a.byID(e.SourceID)
+	p, err := a.projectByID(e.SourceID)
+	var db *database
+	var source ledger.Source
+	if p != nil {
+		source = p.Source
+	} else if db, err = a.byID(e.SourceID); err == nil {
+		source = db.Source
+	}
 	if err != nil {
 		return nil, err
 	}
-	r := &Recovery{Event: new(viewEvent(e, db.Name)), Source: db.Name, ExactAsOf: e.Before.Seen}
-	for _, near := range []int64{e.ID - 1, e.ID + 1} {
+	r := &Recovery{Event: new(viewEvent(e, source)), Source: source.Name, ExactAsOf: e.Before.Seen}
+	for _, near := range []int64{e.ID - 2, e.ID - 1, e.ID + 1, e.ID + 2} {
 		other, err := a.ledger.Event(near)
 		if err == nil && other.SourceID == e.SourceID && other.Recoverable() && other.After.Time.Equal(e.After.Time) {
-			r.Sibling = new(viewEvent(other, db.Name))
+			r.Sibling = new(viewEvent(other, source))
+			r.Siblings = append(r.Siblings, *r.Sibling)
 		}
 	}
 	return withStore(ctx, a, func(store recovery.Store) (*Recovery, error) {
 		request, err := recovery.Reversal(store, e)
-		if err != nil {
+		switch {
+		case err != nil:
 			return nil, err
+		case p != nil:
+			return a.recoverFiles(ctx, store, p, request, o, r)
+		case len(o.Paths) > 0 || o.Git:
+			return nil, recovery.WithHint(recovery.Errorf(recovery.ErrUsage, "event %d is a database's, and has no paths and no git data", e.ID),
+				"--table, --where and --columns narrow it")
 		}
 		return a.run(ctx, store, db, request, o, r)
 	})
@@ -95,9 +119,9 @@ func (a *App) resolve(ctx context.Context, db *database, point Point) (recovery.
 			"a time without a zone is local, and here it is now "+time.Now().Format(time.DateTime))
 	}
 	if point.Before == "" {
-		return a.stateAt(db, point.At)
+		return a.stateAt(db.Source, point.At)
 	}
-	e, err := a.findEvent(ctx, point.Before, db, true)
+	e, err := a.findEvent(ctx, point.Before, Sources{Name: db.Name}, true)
 	if err != nil {
 		return recovery.State{}, err
 	}
@@ -115,14 +139,26 @@ func (a *App) run(ctx context.Context, store recovery.Store, origin *database, r
 	if o.Apply {
 		var result recovery.Result
 		result, err = a.keeper(store, db, c).Apply(ctx, request)
-		if r.Preview = result.Preview; result.Event != nil {
-			r.Applied, r.RecoveryID = true, result.Event.ID
-		}
+		r.take(result)
 	} else {
 		err = a.preview(ctx, store, db, c, request, o.Export, r)
 	}
-	if err != nil && r.Blocking == 0 {
-		return nil, c.advise(err)
+	if r.Blocking == 0 {
+		err = c.advise(err)
+	}
+	return r.outcome(err)
+}
+
+func (r *Recovery) take(result recovery.Result) {
+	if r.Preview = result.Preview; result.Event != nil {
+		r.Applied, r.RecoveryID = true, result.Event.ID
+	}
+}
+
+// outcome returns r beside an error only if r shows why it was not applied.
+func (r *Recovery) outcome(err error) (*Recovery, error) {
+	if err != nil && r.Blocking == 0 && !errors.Is(err, recovery.ErrRefused) {
+		return nil, err
 	}
 	r.fillEmpty()
 	return r, recovery.WithHint(err, "--on-conflict skip keeps the later work and recovers the rest; --on-conflict overwrite replaces it, after saving it")
@@ -163,7 +199,7 @@ func (a *App) destination(store recovery.Store, origin *database, o RecoveryOpti
 	}
 	db := find(append([]*database{origin}, all...), func(db *database) bool { return db.Address == o.Into.Address() })
 	if db == nil {
-		db = &database{Source: ledger.Source{Name: freeName(all, o.Into.Name()), Status: ledger.Removed}, settings: settings{Mode: snapshotMode}}
+		db = &database{Source: ledger.Source{Name: databaseName(all, o.Into.Name()), Status: ledger.Removed}, settings: settings{Mode: snapshotMode}}
 	}
 	if o.Apply && db.Status == ledger.Removed {
 		if err := a.save(store, db, *o.Into); err != nil {
@@ -178,6 +214,7 @@ func (a *App) destination(store recovery.Store, origin *database, o RecoveryOpti
 func (r *Recovery) fillEmpty() {
 	r.Objects = append([]recovery.ObjectChange{}, r.Objects...)
 	r.Tables = append([]recovery.TablePreview{}, r.Tables...)
+	r.Files = append([]recovery.FileChange{}, r.Files...)
 	r.Conflicts = append([]recovery.Conflict{}, r.Conflicts...)
 	r.Warnings = append([]string{}, r.Warnings...)
 }

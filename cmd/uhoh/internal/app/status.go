@@ -13,15 +13,6 @@ import (
 	"uhoh/recovery/ledger"
 )
 
-// The conditions of a database.
-const (
-	Guarded     = "guarded"
-	Missing     = "missing"
-	Unreachable = "unreachable"
-	Removed     = "removed"
-	Disabled    = "disabled"
-)
-
 // Database is a database that has history.
 type Database struct {
 	Name     string `json:"name"`
@@ -30,17 +21,10 @@ type Database struct {
 	Mode     string `json:"mode"`
 	Local    bool   `json:"local"`
 	Schedule string `json:"schedule,omitempty"`
-	// State is one of the conditions.
-	State string `json:"state"`
-	// Since and Error say since when and why it is unreachable.
-	Since time.Time `json:"since,omitzero"`
-	Error string    `json:"error,omitempty"`
-	// CurrentAsOf is the time up to which every change is captured.
-	CurrentAsOf time.Time `json:"current_as_of,omitzero"`
-	LagSeconds  float64   `json:"lag_seconds"`
-	Baseline    time.Time `json:"last_baseline,omitzero"`
-	// Unfinished describes a recovery that began and has not ended.
-	Unfinished string `json:"unfinished_recovery,omitempty"`
+	// Project names the one that it belongs to.
+	Project  string    `json:"project,omitempty"`
+	Baseline time.Time `json:"last_baseline,omitzero"`
+	Condition
 }
 
 // DatabaseStatus adds what is protected in a database.
@@ -49,38 +33,13 @@ type DatabaseStatus struct {
 	Coverage dbguard.Coverage `json:"coverage"`
 }
 
-// Confirm notes that every change up to t is known to be captured.
-func (d *Database) Confirm(t time.Time) {
-	if t.After(d.CurrentAsOf) {
-		d.CurrentAsOf, d.LagSeconds = t, max(0, time.Since(t).Round(time.Millisecond).Seconds())
-	}
-}
-
 func (a *App) describe(db *database) Database {
 	d := Database{Name: db.Name, Engine: db.Kind, Location: db.Location, Mode: db.Mode, Local: db.Local, Schedule: db.Schedule,
-		State: Guarded, Baseline: db.Head.Baseline}
-	d.Confirm(db.Head.State.Seen)
-	switch failure := db.Head.Failure; {
-	case db.Status != ledger.Active:
-		d.State = Removed
-	case !a.Config().DBGuard.Enabled:
-		d.State = Disabled
-	case failure != nil:
-		d.State, d.Since, d.Error = Unreachable, failure.Since, failure.Reason
-	}
-	if intent := db.Head.Intent; intent != nil {
-		d.Unfinished = fmt.Sprintf("The %s on %s began at %s and has not finished. If it is not still running, finish it with `%s` and the same options.",
-			intent.Target, db.Name, intent.Time.Local().Format(time.DateTime), rerun(intent.Target))
+		Baseline: db.Head.Baseline, Condition: a.condition(db.Source)}
+	if p, _ := a.projectByID(db.Project); p != nil {
+		d.Project = p.Name
 	}
 	return d
-}
-
-// rerun spells out a recovery's target, since an age such as 10m means another state by now.
-func rerun(target recovery.Target) string {
-	if target.Event != 0 {
-		return fmt.Sprintf("uhoh recover %d --apply", target.Event)
-	}
-	return "uhoh db restore <name> --at " + target.Since.Format(time.RFC3339Nano) + " --apply"
 }
 
 // List returns the guarded databases, and with removed set the others that
@@ -113,10 +72,7 @@ func (a *App) Status(ctx context.Context, name string, watched []string) ([]Data
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		// A failure of the store itself is not on record.
-		if failure = cmp.Or(failure, err); failure != nil && s.State == Guarded {
-			s.State, s.Since, s.Error = Unreachable, time.Now(), failure.Error()
-		}
+		s.fail(cmp.Or(failure, err))
 		list = append(list, s)
 	}
 	return list, nil

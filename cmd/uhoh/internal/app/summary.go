@@ -28,13 +28,16 @@ func Count(n int64, noun string) string {
 
 // Counts describes the changed rows of a table: "3 rows deleted, 1 updated".
 func Counts(t recovery.TableCount, deleted, updated, inserted string) string {
+	return counts("row", []int64{t.Deleted, t.Updated, t.Inserted}, deleted, updated, inserted)
+}
+
+func counts(noun string, numbers []int64, verbs ...string) string {
 	var parts []string
-	for i, n := range []int64{t.Deleted, t.Updated, t.Inserted} {
-		verb := []string{deleted, updated, inserted}[i]
+	for i, n := range numbers {
 		if n > 0 && parts == nil {
-			parts = append(parts, Count(n, "row")+" "+verb)
+			parts = append(parts, Count(n, noun)+" "+verbs[i])
 		} else if n > 0 {
-			parts = append(parts, humanize.Comma(n)+" "+verb)
+			parts = append(parts, humanize.Comma(n)+" "+verbs[i])
 		}
 	}
 	return strings.Join(parts, ", ")
@@ -42,6 +45,27 @@ func Counts(t recovery.TableCount, deleted, updated, inserted string) string {
 
 // Past is the word for what has happened to a definition.
 var Past = map[recovery.Action]string{recovery.Create: "created", recovery.Alter: "changed", recovery.Drop: "dropped"}
+
+// summarizeEvent puts an event in one line.
+func summarizeEvent(e recovery.Event) string {
+	switch {
+	case e.Type == recovery.Snapshot && e.First:
+		return "first snapshot"
+	case e.Type == recovery.Snapshot && e.Before.Ref.IsZero():
+		return "every file read again"
+	}
+	return summarize(e.Description)
+}
+
+// summarizeFiles writes "2 files deleted, 1 added: a, b, c".
+func summarizeFiles(f recovery.FileCount) string {
+	text := counts("file", []int64{f.Deleted, f.Modified, f.Added}, "deleted", "modified", "added") + ": "
+	text += strings.Join(f.Paths[:min(len(f.Paths), mentioned)], ", ")
+	if f.Total() > mentioned {
+		text += ", …"
+	}
+	return text
+}
 
 // summarize puts an event in one line: the tables that lost most, then other objects.
 func summarize(d recovery.Description) string {
@@ -71,6 +95,9 @@ func summarize(d recovery.Description) string {
 	parts := slices.Concat(abridge(rows, "more table"), abridge(definitions, "more object"))
 	if d.Type == recovery.DropColumn {
 		parts = slices.Concat(abridge(definitions, "more object"), abridge(rows, "more table"))
+	}
+	if d.Files.Total() > 0 {
+		parts = append(parts, summarizeFiles(d.Files))
 	}
 	if d.Note != "" {
 		parts = slices.Insert(parts, 0, d.Note)

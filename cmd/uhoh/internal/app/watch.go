@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"time"
 
+	"uhoh/cmd/uhoh/internal/config"
 	"uhoh/dbguard"
+	"uhoh/filesnap"
 	"uhoh/recovery"
+	"uhoh/recovery/ledger"
 )
 
-// Watchable is a database that the daemon should watch.
+// Watchable is a source that the daemon should watch.
 type Watchable struct {
 	ID    int64
 	Name  string
@@ -18,10 +21,20 @@ type Watchable struct {
 	Setup string
 }
 
-// Watchables lists the guarded databases, or none if the guard is switched off.
+// Watchables lists the guarded projects, and the guarded databases unless their guard is switched off.
 func (a *App) Watchables() ([]Watchable, error) {
-	dbs, err := a.named("")
+	projects, err := a.projects()
+	if err != nil {
+		return nil, err
+	}
 	var list []Watchable
+	for _, p := range projects {
+		// One without a snapshot is still being added.
+		if c := a.Config(); p.Status == ledger.Active && !p.Head.State.Ref.IsZero() {
+			list = append(list, Watchable{p.ID, p.Name, true, fmt.Sprint(p.root, c.Storage, c.DBGuard, c.Watch.EmergencyShare, c.Watch.EmergencyFiles)})
+		}
+	}
+	dbs, err := a.named("")
 	for _, db := range dbs {
 		if c := a.Config().DBGuard; c.Enabled {
 			list = append(list, Watchable{db.ID, db.Name, db.Local, fmt.Sprint(db.Name, db.settings, db.Secret, c)})
@@ -35,10 +48,23 @@ type Observer struct {
 	// Current gets each time up to which every change is captured.
 	Current func(time.Time)
 	Event   func(Event)
+	// Warn gets what makes the watch work less well, and "" when that is over.
+	Warn func(message string)
 }
 
-// Watch follows a database until ctx ends or it cannot be read.
+func (o Observer) tell(commit *recovery.Commit, source ledger.Source) {
+	for _, e := range commit.Events {
+		o.Event(viewEvent(e, source))
+	}
+}
+
+// Watch follows a source until ctx ends or it cannot be read.
 func (a *App) Watch(ctx context.Context, id int64, observer Observer) error {
+	if p, err := a.projectByID(id); err != nil {
+		return err
+	} else if p != nil {
+		return a.watchProject(ctx, p, observer)
+	}
 	db, err := a.byID(id)
 	if err != nil {
 		return err
@@ -63,10 +89,27 @@ func (a *App) Watch(ctx context.Context, id int64, observer Observer) error {
 				if err != nil {
 					return recovery.Head{}, err
 				}
-				for _, e := range commit.Events {
-					observer.Event(viewEvent(e, db.Name))
-				}
+				observer.tell(commit, db.Source)
 				return commit.Head, nil
+			})
+		}})
+}
+
+func (a *App) watchProject(ctx context.Context, p *project, observer Observer) error {
+	folder := a.folder(p)
+	return folder.Watch(ctx, filesnap.Watcher{Current: observer.Current, Warn: observer.Warn,
+		Timing: func() filesnap.Timing {
+			c := a.Config().Watch
+			return filesnap.Timing{Quiet: config.Seconds(c.QuietSeconds), MinInterval: config.Seconds(c.IntervalSeconds), MaxDelay: config.Seconds(c.LongestSeconds)}
+		},
+		Look: func(ctx context.Context) (filesnap.Coverage, error) {
+			return withStore(ctx, a, func(store recovery.Store) (filesnap.Coverage, error) {
+				commit, err := a.projectKeeper(store, p, folder).CatchUp(ctx, recovery.Look{Label: recovery.Label{Trigger: byDaemon}})
+				if err != nil {
+					return filesnap.Coverage{}, err
+				}
+				observer.tell(commit, p.Source)
+				return cover(store, commit.Head.State)
 			})
 		}})
 }

@@ -25,6 +25,7 @@ const (
 	exitFailed   = 1
 	exitUsage    = 2
 	exitConflict = 3
+	exitRefused  = 4
 )
 
 // memoryTarget makes the collector work harder before the heap grows past it.
@@ -34,6 +35,7 @@ const memoryTarget = 160 << 20
 type cli struct {
 	*terminal
 	dir, masterKey string
+	place          app.Place
 	noDaemon       bool
 	json           bool
 	// began says that the arguments were accepted, so that an error is no longer one of usage.
@@ -49,7 +51,7 @@ func Main(args []string) int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
 	noDaemon := os.Getenv("UHOH_NO_DAEMON")
-	c := &cli{terminal: newTerminal(os.Stdout, os.Stderr), masterKey: os.Getenv(store.MasterKeyVariable),
+	c := &cli{terminal: newTerminal(os.Stdin, os.Stdout, os.Stderr), place: app.Place{Dir: workingDir()}, masterKey: os.Getenv(store.MasterKeyVariable),
 		noDaemon: noDaemon != "" && noDaemon != "0" && noDaemon != "false"}
 	var err error
 	if c.dir, err = dataDir(); err == nil {
@@ -70,19 +72,19 @@ func dataDir() (string, error) {
 	return filepath.Abs(dir)
 }
 
+// workingDir also knows a folder that has just been deleted, which is when uhoh is needed most.
+func workingDir() string {
+	dir, err := os.Getwd()
+	if err != nil {
+		dir = os.Getenv("PWD")
+	}
+	return cmp.Or(dir, string(filepath.Separator))
+}
+
 func (c *cli) run(ctx context.Context, args []string) error {
-	root := group("uhoh", "Guard databases, and put back exactly what was lost",
-		c.dbCommand(), c.recoverCommand(), c.timelineCommand(), c.showCommand(),
-		c.startCommand(), c.stopCommand(), c.restartCommand(), c.statusCommand(), c.daemonCommand(),
-		c.configCommand(), c.ledgerCommand(), c.doctorCommand(), c.gcCommand(), c.demoCommand())
-	root.Example = `  uhoh db add postgres://localhost/shop   guard a database
-  uhoh db events                          see what has happened to it
-  uhoh recover latest                     preview the way back from the last loss
-  uhoh recover latest --apply             take it`
+	root := c.rootCommand()
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.PersistentFlags().BoolVar(&c.json, "json", false, "print JSON")
-	root.PersistentPreRun = func(*cobra.Command, []string) { c.began = true }
-	root.SetArgs(append([]string{}, args...))
+	root.SetArgs(spellOutRemove(args))
 	root.SetOut(c.out)
 	root.SetErr(c.err)
 	cmd, err := root.ExecuteContextC(ctx)
@@ -105,12 +107,14 @@ func (c *cli) finish(err error) int {
 		message = strings.ReplaceAll(message, context.Canceled.Error(), "interrupted")
 	}
 	c.complain("uhoh: " + message)
-	c.complain("hint: " + cmp.Or(recovery.Hint(err), "`uhoh status` shows the state of every database"))
+	c.complain("hint: " + cmp.Or(recovery.Hint(err), "`uhoh status` shows what is guarded"))
 	switch {
 	case errors.Is(err, recovery.ErrUsage):
 		return exitUsage
 	case errors.Is(err, recovery.ErrConflict):
 		return exitConflict
+	case errors.Is(err, recovery.ErrRefused):
+		return exitRefused
 	}
 	return exitFailed
 }
@@ -160,15 +164,12 @@ func plainCommand(use, summary string, least, most int, run func(ctx context.Con
 }
 
 func (c *cli) open(ctx context.Context) (*app.App, error) {
-	a, err := app.Open(ctx, app.Options{Dir: c.dir, MasterKey: c.masterKey, Notice: c.complain, Progress: c.progress})
+	a, err := app.Open(ctx, app.Options{Dir: c.dir, MasterKey: c.masterKey, Notice: c.complain, Progress: c.rowProgress, FileProgress: c.fileProgress})
 	if err != nil {
 		return nil, err
 	}
-	databases, _ := a.List(true) // the command itself reports a ledger that cannot be read
-	for _, db := range databases {
-		if db.Unfinished != "" {
-			c.complain(db.Unfinished)
-		}
+	for _, message := range a.Unfinished() {
+		c.complain(message)
 	}
 	return a, nil
 }
@@ -192,4 +193,14 @@ func optional(args []string, i int) string {
 		return args[i]
 	}
 	return ""
+}
+
+const allUsage = "inside a project, also look at the other projects and their databases"
+
+// sources picks those of the place, or with all set every one.
+func (c *cli) sources(all bool) app.Sources {
+	if all {
+		return app.Sources{}
+	}
+	return app.Sources{Place: c.place}
 }

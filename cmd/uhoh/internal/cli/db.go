@@ -17,7 +17,7 @@ import (
 func (c *cli) dbCommand() *cobra.Command {
 	return group("db", "Guard, inspect and recover databases",
 		c.addCommand(), c.listCommand(), c.dbStatusCommand(), c.testCommand(), c.baselineCommand(), c.removeCommand(),
-		c.eventsCommand(), c.recoverCommand(), c.restoreCommand(), c.diffCommand())
+		c.eventsCommand(), c.recoverCommand(app.DatabaseKind), c.restoreCommand(), c.diffCommand())
 }
 
 // target reads a connection string, given itself or by the name of its variable.
@@ -45,6 +45,7 @@ func (c *cli) addCommand() *cobra.Command {
 		if request.Target, err = target(optional(args, 0), variable, false); err != nil {
 			return err
 		}
+		request.Place = c.place
 		status, err := a.Add(ctx, request)
 		if err != nil {
 			return err
@@ -86,7 +87,7 @@ func (c *cli) wakeDaemon(ctx context.Context) bool {
 	}
 	_, err := daemon.Start(ctx, c.dir, daemonArgument)
 	if err != nil && !errors.Is(err, daemon.ErrRunning) {
-		c.complain("The baseline is stored, but " + err.Error() + ".")
+		c.complain("The first state is stored, but " + err.Error() + ".")
 		return false
 	}
 	return true

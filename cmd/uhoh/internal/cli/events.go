@@ -15,24 +15,45 @@ import (
 	"uhoh/recovery"
 )
 
-// screenful is how many events are listed as text when no limit is given.
+// screenful is how many lines are listed as text when no limit is given.
 const screenful = 50
+
+type limitFlag int
+
+func (l *limitFlag) register(cmd *cobra.Command) {
+	cmd.Flags().IntVarP((*int)(l), "limit", "n", -1, "at most this `many`; 0 for all")
+	cmd.Flags().Lookup("limit").DefValue = fmt.Sprintf("%d, or all with --json", screenful)
+}
+
+// or returns the limit. Where none was given, all says that there is none.
+func (l limitFlag) or(all bool) int {
+	if l < 0 && !all {
+		return screenful
+	}
+	return max(int(l), 0)
+}
+
+func (c *cli) noteLimit(listed, limit int) {
+	if listed == limit {
+		c.line("There may be older ones: --limit 0 lists all.")
+	}
+}
 
 type eventFlags struct {
 	app.EventFilter
 	since string
+	limit limitFlag
 }
 
 func (f *eventFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.since, "since", "", "only events since this `time`, or age such as 1h")
-	cmd.Flags().IntVarP(&f.Limit, "limit", "n", -1, "at most this `many` events; 0 for all")
-	cmd.Flags().Lookup("limit").DefValue = fmt.Sprintf("%d, or all with --json or --since", screenful)
+	cmd.Flags().StringVar(&f.since, "since", "", "all events since this `time`, or age such as 1h")
+	f.limit.register(cmd)
 }
 
 func (c *cli) eventsCommand() *cobra.Command {
 	var f eventFlags
 	cmd := c.command("events [name]", "List what has happened, newest first", 0, 1, func(ctx context.Context, a *app.App, args []string) error {
-		f.Database = optional(args, 0)
+		f.Kind, f.Name = app.DatabaseKind, optional(args, 0)
 		return c.listEvents(ctx, a, f)
 	})
 	f.register(cmd)
@@ -42,14 +63,18 @@ func (c *cli) eventsCommand() *cobra.Command {
 
 func (c *cli) timelineCommand() *cobra.Command {
 	var f eventFlags
-	cmd := c.command("timeline", "List the events of all sources, newest first", 0, 0, func(ctx context.Context, a *app.App, _ []string) error {
-		if f.Database == "db" || f.Database == "database" {
-			f.Database = ""
+	var source string
+	var all bool
+	cmd := c.command("timeline", "List the events of files and databases, newest first", 0, 0, func(ctx context.Context, a *app.App, _ []string) error {
+		f.Sources = c.sources(all)
+		if f.Kind = app.KindNamed(source); f.Kind == "" {
+			f.Name = source
 		}
 		return c.listEvents(ctx, a, f)
 	})
 	f.register(cmd)
-	cmd.Flags().StringVar(&f.Database, "source", "", "only this `source`: a database's name, or db for all of them")
+	cmd.Flags().StringVar(&source, "source", "", "only this `source`: filesystem (fs), database (db), agent, or a name")
+	cmd.Flags().BoolVar(&all, "all", false, allUsage)
 	return cmd
 }
 
@@ -59,11 +84,7 @@ func (c *cli) listEvents(ctx context.Context, a *app.App, f eventFlags) (err err
 			return err
 		}
 	}
-	if f.Limit < 0 {
-		if f.Limit = screenful; c.json || f.since != "" {
-			f.Limit = 0
-		}
-	}
+	f.Limit = f.limit.or(c.json || f.since != "")
 	events, err := a.Events(ctx, f.EventFilter)
 	if err != nil {
 		return err
@@ -81,9 +102,7 @@ func (c *cli) printEvents(events []app.Event, limit int) {
 		rows = append(rows, row{tint(e), []string{fmt.Sprint(e.ID), clock(e.Time), e.Source, string(e.Type), string(e.Severity), e.Summary + standing(e)}})
 	}
 	c.table(rows)
-	if len(events) == limit {
-		c.line("There may be older ones: --limit 0 lists all.")
-	}
+	c.noteLimit(len(events), limit)
 	if i := slices.IndexFunc(events, func(e app.Event) bool { return e.Recoverable && tint(e) != plain }); i >= 0 {
 		c.line("")
 		c.line("`uhoh recover %d` shows what would come back, and changes nothing.", events[i].ID)
@@ -112,7 +131,7 @@ func standing(e app.Event) string {
 
 func (c *cli) showCommand() *cobra.Command {
 	return c.command("show <event-id>", "Show one event in full", 1, 1, func(ctx context.Context, a *app.App, args []string) error {
-		e, err := a.Show(ctx, args[0])
+		e, err := a.Show(ctx, c.place, args[0])
 		if err != nil {
 			return err
 		}
@@ -126,6 +145,13 @@ func (c *cli) showCommand() *cobra.Command {
 			}
 			if e.Members > 1 {
 				c.line("It groups the changes of %d looks.", e.Members)
+			}
+			if e.SnapshotBefore != "" && e.Snapshot != "" {
+				c.line("It led from snapshot %s to %s.", e.SnapshotBefore, e.Snapshot)
+				c.line("")
+			}
+			for _, change := range e.Changes {
+				c.printChange(change)
 			}
 			c.printDifference(dbguard.Difference{Tables: e.Tables, Objects: e.Definitions})
 			if e.Recoverable {

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -66,8 +67,9 @@ func verdict(subject string, problems []string, hint string) error {
 }
 
 func (c *cli) gcCommand() *cobra.Command {
-	return c.command("gc", "Remove history that has expired", 0, 0, func(ctx context.Context, a *app.App, _ []string) error {
-		r, err := a.Collect(ctx)
+	var grace time.Duration
+	cmd := c.command("gc", "Remove history that has expired", 0, 0, func(ctx context.Context, a *app.App, _ []string) error {
+		r, err := a.Collect(ctx, grace)
 		if err != nil {
 			return err
 		}
@@ -76,4 +78,6 @@ func (c *cli) gcCommand() *cobra.Command {
 				humanize.Bytes(uint64(r.FreedBytes)), humanize.Bytes(uint64(r.StoreBytes)))
 		})
 	})
+	cmd.Flags().DurationVar(&grace, "grace", app.Grace, "leave stored files alone that are younger than this")
+	return cmd
 }

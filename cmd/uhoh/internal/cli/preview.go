@@ -21,6 +21,8 @@ func (c *cli) printPreview(r *app.Recovery) {
 	if e := r.Event; e != nil {
 		c.paint(bold, "Event %d, %s in %s at %s", e.ID, e.Type, e.Source, clock(e.Time))
 		c.line("%s", e.Summary)
+	} else if r.Snapshot != "" {
+		c.paint(bold, "Restore of %s to snapshot %s", r.Source, r.Snapshot)
 	} else {
 		c.paint(bold, "Restore of %s", r.Source)
 	}
@@ -28,6 +30,7 @@ func (c *cli) printPreview(r *app.Recovery) {
 	if !r.Empty() {
 		c.line("")
 		c.paint(bold, "%s %s:", map[bool]string{true: "Done in", false: "The plan for"}[r.Applied], r.Into)
+		c.printFiles(r.Files, r.Applied)
 		c.printObjects(r.Objects)
 		for _, t := range r.Tables {
 			c.printRows(t, r.Applied, len(r.Tables) <= sampledTables)
@@ -37,11 +40,15 @@ func (c *cli) printPreview(r *app.Recovery) {
 	if len(r.Warnings) > 0 || r.Sibling != nil {
 		c.line("")
 	}
-	for _, warning := range r.Warnings {
-		c.paint(yellow, "Note: %s.", warning)
-	}
-	if s := r.Sibling; s != nil {
+	c.printWarnings(r.Warnings)
+	for _, s := range r.Siblings {
 		c.line("Event %d was seen at the same moment and is not reversed by this: %s.", s.ID, s.Summary)
+	}
+}
+
+func (c *cli) printWarnings(warnings []string) {
+	for _, warning := range warnings {
+		c.paint(yellow, "Note: %s.", warning)
 	}
 }
 
@@ -131,6 +138,8 @@ func (c *cli) printOutcome(r *app.Recovery, keyPath string) {
 		c.line("Nothing to do, apart from what is noted above.")
 	case r.Empty():
 		c.line("Nothing to do: all that was asked for is already as it was.")
+	case r.Snapshot != "":
+		c.line("Nothing was changed. To do it, run this again as `uhoh restore %s`, with the same paths.", r.Snapshot)
 	case r.Event != nil:
 		c.line("Nothing was changed. To do it, run this again as `uhoh recover %d --apply`, with the same options.", r.Event.ID)
 	default:

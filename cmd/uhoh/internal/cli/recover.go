@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"math"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -58,13 +59,19 @@ func (f *recoveryFlags) parse() (o app.RecoveryOptions, err error) {
 	return o, nil
 }
 
-func (c *cli) recoverCommand() *cobra.Command {
+// recoverCommand's latest looks only at one kind of source, unless that is "".
+func (c *cli) recoverCommand(kind string) *cobra.Command {
 	var f recoveryFlags
-	cmd := c.command("recover <event-id>", "Reverse one event, and keep the work done since", 1, 1, func(ctx context.Context, a *app.App, args []string) error {
+	use, most := "recover <event-id> [paths...]", math.MaxInt
+	if kind == app.DatabaseKind {
+		use, most = "recover <event-id>", 1
+	}
+	cmd := c.command(use, "Reverse one event, and keep the work done since", 1, most, func(ctx context.Context, a *app.App, args []string) error {
 		options, err := f.parse()
 		if err != nil {
 			return err
 		}
+		options.Kind, options.Place, options.Paths = kind, c.place, args[1:]
 		r, err := a.Recover(ctx, args[0], options)
 		return c.reportRecovery(a, r, err)
 	})
@@ -72,6 +79,10 @@ func (c *cli) recoverCommand() *cobra.Command {
   uhoh recover 7 --apply
   uhoh recover 7 --table users --where 'id = 42' --columns password_hash --apply
   uhoh recover 7 --export fix.sql --plain`
+	if kind != app.DatabaseKind {
+		cmd.Example += "\n  uhoh recover 9 .env src/lib --apply"
+		cmd.Flags().BoolVar(&f.options.Git, "git", false, gitUsage)
+	}
 	f.register(cmd)
 	cmd.Flags().StringVar(&f.options.Scope.Where, "where", "", "only the rows that matched this `condition`, in the engine's SQL")
 	cmd.Flags().StringSliceVar(&f.options.Scope.Columns, "columns", nil, "only the values of these `columns`")

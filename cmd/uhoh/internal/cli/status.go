@@ -26,10 +26,11 @@ type overview struct {
 	Dir       string               `json:"data_directory"`
 	Daemon    daemonStatus         `json:"daemon"`
 	Databases []app.DatabaseStatus `json:"databases"`
+	Projects  []app.ProjectStatus  `json:"projects"`
 }
 
 // survey asks the daemon, and looks for itself at whatever the daemon is not watching.
-func (c *cli) survey(ctx context.Context, a *app.App, name string) (o overview, err error) {
+func (c *cli) survey(ctx context.Context, a *app.App, name string, withProjects bool) (o overview, err error) {
 	live, err := control.Call(ctx, c.dir, control.Ask)
 	o.Dir, o.Daemon = c.dir, daemonStatus{Running: err == nil, PID: live.PID, Started: live.Started}
 	if err != nil && !errors.Is(err, control.ErrNotRunning) {
@@ -39,27 +40,44 @@ func (c *cli) survey(ctx context.Context, a *app.App, name string) (o overview, 
 		for _, db := range databases {
 			live.Guards = append(live.Guards, control.Guard{Name: db.Name})
 		}
+		projects, _ := a.Projects(false)
+		for _, p := range projects {
+			live.Guards = append(live.Guards, control.Guard{Name: p.Name})
+		}
 	}
 	var watched []string
 	for _, g := range live.Guards {
 		watched = append(watched, g.Name)
 	}
-	o.Databases, err = a.Status(ctx, name, watched)
-	for i := range o.Databases {
-		db := &o.Databases[i]
-		if j := slices.Index(watched, db.Name); j >= 0 {
-			g := live.Guards[j]
-			if db.Confirm(g.Current); g.Error != "" && db.State != app.Unreachable && !db.CurrentAsOf.After(g.Since) {
-				db.State, db.Since, db.Error = app.Unreachable, g.Since, g.Error
-			}
+	update := func(name string, condition *app.Condition) {
+		i := slices.Index(watched, name)
+		if i < 0 {
+			return
 		}
+		g := live.Guards[i]
+		condition.Warning = g.Warning
+		if condition.Confirm(g.Current); g.Error != "" && condition.State != app.Unreachable && !condition.CurrentAsOf.After(g.Since) {
+			condition.State, condition.Since, condition.Error = app.Unreachable, g.Since, g.Error
+		}
+	}
+	if withProjects {
+		if o.Projects, err = a.ProjectStatuses(ctx, c.place, watched); err != nil {
+			return o, err
+		}
+	}
+	o.Databases, err = a.Status(ctx, name, watched)
+	for i := range o.Projects {
+		update(o.Projects[i].Name, &o.Projects[i].Condition)
+	}
+	for i := range o.Databases {
+		update(o.Databases[i].Name, &o.Databases[i].Condition)
 	}
 	return o, err
 }
 
 func (c *cli) statusCommand() *cobra.Command {
 	return c.command("status", "Show the daemon, and what is and is not protected", 0, 0, func(ctx context.Context, a *app.App, _ []string) error {
-		o, err := c.survey(ctx, a, "")
+		o, err := c.survey(ctx, a, "", true)
 		if err != nil {
 			return err
 		}
@@ -69,7 +87,7 @@ func (c *cli) statusCommand() *cobra.Command {
 
 func (c *cli) dbStatusCommand() *cobra.Command {
 	return c.command("status [name]", "Show what is and is not protected", 0, 1, func(ctx context.Context, a *app.App, args []string) error {
-		o, err := c.survey(ctx, a, optional(args, 0))
+		o, err := c.survey(ctx, a, optional(args, 0), false)
 		if err != nil {
 			return err
 		}
@@ -87,6 +105,14 @@ func (c *cli) printOverview(o overview) {
 		c.paint(yellow, "Daemon: stopped. Changes are only seen when you run a uhoh command; `uhoh start` watches all the time.")
 	}
 	c.line("Data:   %s", o.Dir)
+	for _, p := range o.Projects {
+		c.line("")
+		c.printProjectTitle(p.Project)
+		c.printProject(p)
+	}
+	if o.Projects != nil && len(o.Projects) == 0 {
+		c.line(noProjects)
+	}
 	for _, db := range o.Databases {
 		c.line("")
 		c.paint(bold, "%s  %s (%s, %s mode)", db.Name, db.Location, place(db.Local), db.Mode)
@@ -100,19 +126,29 @@ func (c *cli) printOverview(o overview) {
 	}
 }
 
+func lag(condition app.Condition) time.Duration {
+	return time.Duration(condition.LagSeconds * float64(time.Second)).Round(100 * time.Millisecond)
+}
+
 func (c *cli) printCondition(db app.Database) {
-	lag := time.Duration(db.LagSeconds * float64(time.Second)).Round(100 * time.Millisecond)
 	switch db.State {
 	case app.Guarded:
-		c.paint(green, "  Guarded, lag %s. Last full baseline %s.", lag, clock(db.Baseline))
-	case app.Unreachable:
-		c.paint(red, "  Unreachable since %s, lag %s: %s", clock(db.Since), lag, db.Error)
+		c.paint(green, "  Guarded, lag %s. Last full baseline %s.", lag(db.Condition), clock(db.Baseline))
 	case app.Missing:
 		c.paint(red, "  The database does not exist any more. `uhoh db events %s` shows the way back.", word(db.Name))
+	default:
+		c.printTrouble(db.Condition)
+	}
+}
+
+func (c *cli) printTrouble(condition app.Condition) {
+	switch condition.State {
+	case app.Unreachable:
+		c.paint(red, "  Unreachable since %s, lag %s: %s", clock(condition.Since), lag(condition), condition.Error)
 	case app.Disabled:
-		c.paint(yellow, "  Not guarded: db_guard.enabled is false. Captured up to %s.", clock(db.CurrentAsOf))
+		c.paint(yellow, "  Not guarded: db_guard.enabled is false. Captured up to %s.", clock(condition.CurrentAsOf))
 	case app.Removed:
-		c.paint(yellow, "  No longer guarded. Captured up to %s.", clock(db.CurrentAsOf))
+		c.paint(yellow, "  No longer guarded. Captured up to %s.", clock(condition.CurrentAsOf))
 	}
 }
 

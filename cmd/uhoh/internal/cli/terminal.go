@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"text/tabwriter"
 	"time"
 	"unicode"
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"uhoh/cmd/uhoh/internal/app"
+	"uhoh/filesnap"
 )
 
 type colour string
@@ -27,22 +29,25 @@ const (
 	yellow colour = "33"
 )
 
-// terminal prints. Names and values come from the user's database, so nothing
+// terminal prints. Names and values come from the user's files and databases, so nothing
 // reaches the screen that could move the cursor or forge a line.
 type terminal struct {
-	out, err io.Writer
-	coloured bool
+	in                 io.Reader
+	out, err           io.Writer
+	onScreen, coloured bool
 
 	// Progress is one line on standard error, redrawn in place.
+	drawing     sync.Mutex
 	interactive bool
 	drawn       bool
 	lastDraw    time.Time
-	rowsRead    int64
+	rows, files int64
 }
 
-func newTerminal(out, err *os.File) *terminal {
+func newTerminal(in, out, err *os.File) *terminal {
 	capable := func(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
-	return &terminal{out: out, err: err, coloured: capable(out) && os.Getenv("NO_COLOR") == "", interactive: capable(err), lastDraw: time.Now()}
+	return &terminal{in: in, out: out, err: err, onScreen: term.IsTerminal(int(out.Fd())),
+		coloured: capable(out) && os.Getenv("NO_COLOR") == "", interactive: capable(err), lastDraw: time.Now()}
 }
 
 // steers reports whether r is a control character, or one that reorders text.
@@ -53,7 +58,7 @@ func steers(r rune) bool {
 // harmless spells out the characters that could steer a terminal.
 func harmless(text string) string {
 	var b strings.Builder
-	for _, r := range text {
+	for _, r := range filesnap.Printable(text) {
 		if steers(r) {
 			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
@@ -72,6 +77,21 @@ func (t *terminal) paint(c colour, format string, args ...any) {
 		text = "\x1b[" + string(c) + "m" + text + "\x1b[0m"
 	}
 	fmt.Fprintln(t.out, text)
+}
+
+// printText prints a file's lines. It leaves tabs, line ends and the encoding alone where it can, so that a patch still applies.
+func (t *terminal) printText(text string) {
+	t.clearProgress()
+	for line := range strings.Lines(text) {
+		body := strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
+		cells := strings.Split(body, "\t")
+		for i, cell := range cells {
+			if t.onScreen || strings.ContainsFunc(cell, steers) {
+				cells[i] = harmless(cell)
+			}
+		}
+		fmt.Fprint(t.out, strings.Join(cells, "\t"), line[len(body):])
+	}
 }
 
 // complain writes to standard error, which keeps JSON output clean.
@@ -122,17 +142,24 @@ func (t *terminal) table(rows []row) {
 	}
 }
 
-func (t *terminal) progress(table string, rows int64) {
+func (t *terminal) rowProgress(table string, rows int64) { t.progress(&t.rows, rows, "row", table) }
+func (t *terminal) fileProgress(path string)             { t.progress(&t.files, 1, "file", path) }
+
+func (t *terminal) progress(count *int64, more int64, noun, where string) {
 	if !t.interactive {
 		return
 	}
-	if t.rowsRead += rows; time.Since(t.lastDraw) > 200*time.Millisecond {
-		fmt.Fprintf(t.err, "\r\x1b[KReading %.40s: %s so far", harmless(table), app.Count(t.rowsRead, "row"))
+	t.drawing.Lock()
+	defer t.drawing.Unlock()
+	if *count += more; time.Since(t.lastDraw) > 200*time.Millisecond {
+		fmt.Fprintf(t.err, "\r\x1b[K%s so far, at %.40s", app.Count(*count, noun), harmless(where))
 		t.drawn, t.lastDraw = true, time.Now()
 	}
 }
 
 func (t *terminal) clearProgress() {
+	t.drawing.Lock()
+	defer t.drawing.Unlock()
 	if t.drawn {
 		fmt.Fprint(t.err, "\r\x1b[K")
 		t.drawn = false

@@ -23,7 +23,10 @@ const largest = 64 << 10
 
 // Config is the settings of a data directory. The range tag bounds a number.
 type Config struct {
-	DBGuard DBGuard `toml:"db_guard" json:"db_guard"`
+	DBGuard    DBGuard    `toml:"db_guard" json:"db_guard"`
+	Watch      Watch      `toml:"watch" json:"watch"`
+	Storage    Storage    `toml:"storage" json:"storage"`
+	Compaction Compaction `toml:"compaction" json:"compaction"`
 }
 
 // DBGuard is the [db_guard] section.
@@ -41,7 +44,7 @@ type DBGuard struct {
 // Default returns the settings that hold where the file is silent.
 func Default() Config {
 	return Config{DBGuard{Enabled: true, MassRows: 100, MassShare: 0.05, BaselineHours: 6, RetentionDays: 30,
-		Encrypt: true, MaxTableMB: 100 << 10, LockSeconds: 10}}
+		Encrypt: true, MaxTableMB: 100 << 10, LockSeconds: 10}, defaultWatch, defaultStorage, defaultCompaction}
 }
 
 // BaselineInterval is the time between full baselines.
@@ -50,12 +53,10 @@ func (g DBGuard) BaselineInterval() time.Duration {
 }
 
 // Retention is how long history is kept.
-func (g DBGuard) Retention() time.Duration { return time.Duration(g.RetentionDays) * 24 * time.Hour }
+func (g DBGuard) Retention() time.Duration { return Days(g.RetentionDays) }
 
 // LockTimeout bounds the wait for the application's locks.
-func (g DBGuard) LockTimeout() time.Duration {
-	return time.Duration(g.LockSeconds * float64(time.Second))
-}
+func (g DBGuard) LockTimeout() time.Duration { return Seconds(g.LockSeconds) }
 
 // Path returns the file of the data directory dir.
 func Path(dir string) string { return filepath.Join(dir, "config.toml") }

@@ -50,6 +50,8 @@ type Guard struct {
 	Error    string    `json:"error,omitempty"`
 	Since    time.Time `json:"since,omitzero"`
 	Restarts int       `json:"restarts"`
+	// Warning says why it works less well than it could.
+	Warning string `json:"warning,omitempty"`
 }
 
 type request struct {

@@ -115,7 +115,7 @@ func forgetClientSettings() {
 
 func collect(ctx context.Context, a *app.App, log *slog.Logger) {
 	for pause(ctx, collectEvery) {
-		if result, err := a.Collect(ctx); err != nil && ctx.Err() == nil {
+		if result, err := a.Collect(ctx, app.Grace); err != nil && ctx.Err() == nil {
 			log.Error("garbage collection failed", "error", err)
 		} else if result.FreedBytes > 0 {
 			log.Info("collected garbage", "bytes", result.FreedBytes)

@@ -32,7 +32,7 @@ type watcher interface {
 	Watch(ctx context.Context, id int64, observer app.Observer) error
 }
 
-// supervisor keeps one goroutine for each guarded database, so that none can hold up another.
+// supervisor keeps one goroutine for each guarded source, so that none can hold up another.
 type supervisor struct {
 	ctx context.Context
 	app watcher
@@ -126,7 +126,7 @@ func (s *supervisor) supervise(ctx context.Context, g *guard) {
 				status.Since = time.Now()
 			}
 			if status.Error != err.Error() {
-				s.log.Error("guard failed and will start again", "database", g.Name, "error", err)
+				s.log.Error("guard failed and will start again", "source", g.Name, "error", err)
 			}
 			status.Error = err.Error()
 			status.Restarts++
@@ -144,7 +144,7 @@ func (s *supervisor) supervise(ctx context.Context, g *guard) {
 func (s *supervisor) watch(ctx context.Context, g *guard) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
-			s.log.Error("guard crashed", "database", g.Name, "stack", string(debug.Stack()))
+			s.log.Error("guard crashed", "source", g.Name, "stack", string(debug.Stack()))
 			err = fmt.Errorf("internal error: %v", p)
 		}
 	}()
@@ -152,13 +152,19 @@ func (s *supervisor) watch(ctx context.Context, g *guard) (err error) {
 		Current: func(t time.Time) {
 			s.update(g, func(status *control.Guard) {
 				if status.Error != "" {
-					s.log.Info("guard is working again", "database", g.Name)
+					s.log.Info("guard is working again", "source", g.Name)
 				}
 				status.Current, status.Error, status.Since = t, "", time.Time{}
 			})
 		},
+		Warn: func(message string) {
+			if message != "" {
+				s.log.Warn(message, "source", g.Name)
+			}
+			s.update(g, func(status *control.Guard) { status.Warning = message })
+		},
 		Event: func(e app.Event) {
-			s.log.Info("event", "id", e.ID, "database", e.Source, "type", e.Type, "severity", e.Severity, "summary", e.Summary)
+			s.log.Info("event", "id", e.ID, "source", e.Source, "type", e.Type, "severity", e.Severity, "summary", e.Summary)
 		},
 	})
 }

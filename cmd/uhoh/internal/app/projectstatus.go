@@ -1,0 +1,122 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"uhoh/cmd/uhoh/internal/discover"
+	"uhoh/filesnap"
+	"uhoh/recovery"
+	"uhoh/recovery/ledger"
+)
+
+// Project is a folder that has history.
+type Project struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	Path string `json:"path"`
+	// Snapshot is the newest one, which was taken at SnapshotTime.
+	Snapshot     string    `json:"snapshot"`
+	SnapshotTime time.Time `json:"snapshot_time"`
+	Condition
+}
+
+// ProjectStatus adds what is kept of a project.
+type ProjectStatus struct {
+	Project
+	Coverage filesnap.Coverage `json:"coverage"`
+	// Databases names the guarded databases that belong to it.
+	Databases []string `json:"databases"`
+	// Unguarded lists those that its settings mention, and that are not guarded.
+	Unguarded []discover.Found `json:"unguarded_databases"`
+	// Alert is its newest one that has not been recovered.
+	Alert *Event `json:"alert,omitempty"`
+}
+
+func (a *App) describeProject(p *project) Project {
+	d := Project{ID: p.marker, Name: p.Name, Path: filesnap.Printable(p.root), Snapshot: p.Head.State.Name(), SnapshotTime: p.Head.State.Time,
+		Condition: a.condition(p.Source)}
+	if d.State == Guarded && !isFolder(p.root) {
+		d.State = Missing
+	}
+	return d
+}
+
+// Projects lists the guarded projects, and with removed set the others that have history too. It scans none.
+func (a *App) Projects(removed bool) ([]Project, error) {
+	all, err := a.projects()
+	list := []Project{}
+	for _, p := range all {
+		if removed || p.Status == ledger.Active {
+			list = append(list, a.describeProject(p))
+		}
+	}
+	return list, err
+}
+
+// ProjectStatuses describes the guarded projects. It first looks at those that
+// are not among the watched ones, which the daemon keeps current.
+func (a *App) ProjectStatuses(ctx context.Context, pl Place, watched []string) ([]ProjectStatus, error) {
+	here, err := a.around(ctx, pl)
+	if err != nil {
+		return nil, err
+	}
+	all, err := a.projects()
+	list := []ProjectStatus{}
+	for _, p := range all {
+		if chosen := pl.Project != ""; chosen && p.ID != here.ID || !chosen && p.Status != ledger.Active {
+			continue
+		}
+		var failure error
+		if p.Status == ledger.Active && !slices.Contains(watched, p.Name) {
+			_, failure = a.snap(ctx, p, recovery.Look{Label: recovery.Label{Trigger: byCatchUp}})
+		}
+		s, err := a.projectStatus(ctx, p)
+		s.fail(cmp.Or(failure, err))
+		list = append(list, s)
+	}
+	return list, cmp.Or(err, ctx.Err())
+}
+
+// recentAlert is for how long a project's status points at an alert.
+const recentAlert = 24 * time.Hour
+
+func (a *App) projectStatus(ctx context.Context, p *project) (ProjectStatus, error) {
+	s := ProjectStatus{Project: a.describeProject(p), Databases: []string{}, Unguarded: []discover.Found{}}
+	dbs, err := a.named("")
+	if err != nil {
+		return s, err
+	}
+	own := map[int64]bool{p.ID: true}
+	for _, db := range dbs {
+		if db.Project == p.ID {
+			s.Databases, own[db.ID] = append(s.Databases, db.Name), true
+		}
+	}
+	for _, found := range discover.Databases(p.root) {
+		if find(dbs, func(db *database) bool { return db.Address == found.Address }) == nil {
+			s.Unguarded = append(s.Unguarded, found)
+		}
+	}
+	err = a.eachEvent(ledger.Filter{Since: time.Now().Add(-recentAlert)}, func(raw recovery.Event, e Event) bool {
+		if own[raw.SourceID] && e.Loss && e.Severity != recovery.Info && e.Recoverable && e.RecoveredBy == 0 {
+			s.Alert = &e
+		}
+		return s.Alert == nil
+	})
+	if err != nil {
+		return s, err
+	}
+	s.Coverage, err = withStore(ctx, a, func(store recovery.Store) (filesnap.Coverage, error) { return cover(store, p.Head.State) })
+	return s, err
+}
+
+func cover(store recovery.Store, state recovery.State) (filesnap.Coverage, error) {
+	picture, err := filesnap.NewHistory(store).Picture(state.Ref)
+	if err != nil {
+		return filesnap.Coverage{}, err
+	}
+	return picture.Coverage()
+}
