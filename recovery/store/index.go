@@ -96,21 +96,17 @@ func appendPointers(pointers []*entry, entries []entry) []*entry {
 }
 
 // updateIndex forgets some packs and objects and adds others, all or nothing.
-func (s *Store) updateIndex(forget []string, damaged []recovery.Ref, add []*packWriter) error {
+func (s *Store) updateIndex(forget []string, unlist []recovery.Ref, add []*packWriter) error {
 	tx, err := s.db.Begin()
 	if err != nil {
 		return err
 	}
 	defer tx.Rollback()
-	for _, name := range forget {
-		if _, err := tx.Exec(`DELETE FROM packs WHERE name = ?`, name); err != nil {
-			return err
-		}
+	if err := execEach(tx, `DELETE FROM packs WHERE name = ?`, forget, func(name string) any { return name }); err != nil {
+		return err
 	}
-	for _, ref := range damaged {
-		if _, err := tx.Exec(`DELETE FROM objects WHERE ref = ?`, ref[:]); err != nil {
-			return err
-		}
+	if err := execEach(tx, `DELETE FROM objects WHERE ref = ?`, unlist, func(ref recovery.Ref) any { return ref[:] }); err != nil {
+		return err
 	}
 	if len(forget) > 0 {
 		if _, err := tx.Exec(`DELETE FROM objects WHERE pack NOT IN (SELECT id FROM packs);
@@ -126,6 +122,23 @@ func (s *Store) updateIndex(forget []string, damaged []recovery.Ref, add []*pack
 		return err
 	}
 	return tx.Commit()
+}
+
+func execEach[T any](tx *sql.Tx, statement string, items []T, argument func(T) any) error {
+	if len(items) == 0 {
+		return nil
+	}
+	prepared, err := tx.Prepare(statement)
+	if err != nil {
+		return err
+	}
+	defer prepared.Close()
+	for _, item := range items {
+		if _, err := prepared.Exec(argument(item)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // insertEntries lists entries and their packs. It sorts them, so that each page of the index is visited once.

@@ -2,13 +2,18 @@ package store
 
 import (
 	"bytes"
+	"errors"
 	"math"
 	"os"
 	"path/filepath"
+	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 
 	"uhoh/recovery"
+	"uhoh/recovery/internal/fsutil"
+	"uhoh/testenv"
 )
 
 func TestEveryLevelWritesAStandardStream(t *testing.T) {
@@ -48,4 +53,28 @@ func TestTheFloorOfFreeSpaceStopsOnlyLargeWrites(t *testing.T) {
 		t.Errorf("%+v, leaving %v", result, packFiles(s))
 	}
 	wantData(t, s, kept, large)
+}
+
+func TestCollectionNeedsLessRoomThanItRewrites(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("it needs a file system of its own to fill")
+	}
+	const size = packTarget / 2
+	s := openStore(t, testenv.CloningFolder(t), "")
+	s.Configure(Options{})
+	var kept []recovery.Ref
+	for n := range byte(3) {
+		session := must(s.Session(t.Context()))
+		kept = append(kept, must(session.Put(recovery.Object{Data: bytes.Repeat([]byte{n}, size)}, none)))
+		must(session.Put(recovery.Object{Data: []byte{n}}, none))
+		check(t, errors.Join(session.Flush(), session.Close()))
+	}
+	filler := must(fsutil.FreeBytes(s.dir)) - 5*size/2
+	stock(t, nil, "fallocate", "-l", strconv.FormatInt(filler, 10), filepath.Join(s.dir, "filler"))
+	if result := must(collect(t, s, kept...)); result.Objects != 3 {
+		t.Errorf("got %+v", result)
+	}
+	if whole, found := inspect(t, s, kept...); !whole || len(found) > 0 {
+		t.Errorf("problems %q", found)
+	}
 }

@@ -20,6 +20,32 @@ type packReader struct {
 	cut bool
 }
 
+// rememberedFileKeys is enough for the packs of a long time without gc, in a few megabytes.
+const rememberedFileKeys = 1 << 13
+
+// fileKeys is an age identity that remembers what it has unwrapped. The key
+// agreement is most of the cost of reading a small pack.
+type fileKeys struct {
+	identity  age.Identity
+	unwrapped recent[string, []byte]
+}
+
+// Unwrap implements [age.Identity]. age checks the header against the key that it returns.
+func (k *fileKeys) Unwrap(stanzas []*age.Stanza) ([]byte, error) {
+	if len(stanzas) != 1 {
+		return k.identity.Unwrap(stanzas)
+	}
+	wrapped := string(stanzas[0].Body)
+	if key, found := k.unwrapped.get(wrapped); found {
+		return key, nil
+	}
+	key, err := k.identity.Unwrap(stanzas)
+	if err == nil {
+		k.unwrapped.put(wrapped, key, 1)
+	}
+	return key, err
+}
+
 // fileAt opens its file for each read. That costs little beside decrypting, and
 // leaves nothing to close, so goroutines can share and drop readers freely.
 type fileAt string
@@ -48,7 +74,7 @@ func (s *Store) decryptPack(name string) (*packReader, error) {
 		return nil, err
 	}
 	r := &packReader{}
-	if r.plain, r.size, err = age.DecryptReaderAt(fileAt(path), info.Size(), s.key.identity); err != nil {
+	if r.plain, r.size, err = age.DecryptReaderAt(fileAt(path), info.Size(), &s.fileKeys); err != nil {
 		return nil, err
 	}
 	return r, nil

@@ -8,7 +8,7 @@ import (
 	"uhoh/recovery/internal/fsutil"
 )
 
-const rememberedBaseBytes = 4 << 20
+const rememberedBaseBytes = 2 << 20
 
 // Session reads and writes objects. It implements [recovery.Store], and is safe
 // for concurrent use: only appending to a pack and flushing take turns.

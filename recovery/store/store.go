@@ -31,6 +31,7 @@ type Store struct {
 	db       *sql.DB
 	find     *sql.Stmt
 	cloneTag []byte
+	fileKeys fileKeys
 	hashers  sync.Pool
 	options  atomic.Pointer[Options]
 }
@@ -48,6 +49,7 @@ func Open(dir string, key *Key, db *sql.DB) (*Store, error) {
 		return nil, err
 	}
 	s, nameKey := &Store{dir: dir, key: key, db: db, find: find, cloneTag: key.Derive("clone tag")}, key.Derive("object names")
+	s.fileKeys.identity, s.fileKeys.unwrapped.budget = key.identity, rememberedFileKeys
 	s.hashers.New = func() any { return blake3.New(32, nameKey) }
 	s.Configure(Options{Level: 1})
 	return s, nil

@@ -14,12 +14,6 @@ import (
 	"uhoh/recovery"
 )
 
-const (
-	// Each look leaves a small pack. Once there are many, they are merged.
-	smallPack  = 1 << 20
-	smallPacks = 16
-)
-
 // Collected reports on a garbage collection.
 type Collected struct {
 	Objects int `json:"removed_objects"`
@@ -48,12 +42,16 @@ func (c *Collection) Sweep(ctx context.Context, grace time.Duration) (result Col
 	if err != nil {
 		return result, nothingRemoved(err)
 	}
-	if result.Objects, err = c.rewrite(ctx, c.toRewrite(old)); err != nil {
+	c.session.forgetContent()
+	if result.Objects, err = c.unlistDead(); err != nil {
 		return Collected{}, nothingRemoved(err)
 	}
-	err = c.removePacks(graceTime(grace))
+	// What takes no room to remove goes first, and makes room for rewriting.
+	if result.Clones, err = c.removeClones(graceTime(grace)); err == nil {
+		err = c.removePacks(graceTime(grace))
+	}
 	if err == nil {
-		result.Clones, err = c.removeClones(graceTime(grace))
+		err = c.rewrite(ctx, c.toRewrite(old))
 	}
 	result.StoreBytes = s.Size()
 	result.FreedBytes = max(0, before-result.StoreBytes)
@@ -79,82 +77,38 @@ func (c *Collection) keepYoung(ctx context.Context, grace graceTime) (old []stri
 	return old, nil
 }
 
-// toRewrite picks every pack with something dead in it, however little: what
-// was purged or has expired must really be gone.
-func (c *Collection) toRewrite(packs []string) []string {
-	var names, small []string
-	for _, name := range packs {
-		places := c.packs[name]
-		last := c.all[places[len(places)-1]]
-		strays, checked := c.strays[name]
-		live := 0
-		for _, i := range places {
-			if c.live.marks[i] != dead {
-				live++
-			}
-		}
-		switch {
-		case live > 0 && !checked: // it is damaged, and waits for the young pack that needs it to age
-		case live < len(places), strays:
-			names = append(names, name)
-		case last.offset+last.length < smallPack:
-			small = append(small, name)
+// unlistDead takes all dead objects out of the index at once, and counts them.
+// Were it done pack by pack, a crash could leave a delta listed without its base.
+func (c *Collection) unlistDead() (int, error) {
+	var refs []recovery.Ref
+	for i, e := range c.all {
+		if c.live.marks[i] == dead {
+			refs = append(refs, e.ref)
 		}
 	}
-	if len(small) >= smallPacks {
-		names = append(names, small...)
+	if len(refs) == 0 {
+		return 0, nil
 	}
-	return names
+	var emptied []string
+	for name, places := range c.packs {
+		if c.liveAmong(places) == 0 {
+			emptied = append(emptied, name)
+			delete(c.packs, name)
+		}
+	}
+	return len(refs), c.session.store.updateIndex(emptied, refs, nil)
 }
 
-// rewrite replaces packs with new ones of their live objects, and counts the others.
-// It heeds no floor of free space, since it is how space comes back.
-func (c *Collection) rewrite(ctx context.Context, packs []string) (removed int, err error) {
-	session := c.session
-	written := map[string]time.Time{}
-	var newest time.Time
-	for _, name := range packs {
-		if info, err := os.Stat(session.store.packPath(name)); err == nil {
-			if written[name] = info.ModTime(); info.ModTime().After(newest) {
-				newest = info.ModTime()
-			}
+func (c *Collection) liveAmong(places []int) (live int) {
+	for _, i := range places {
+		if c.live.marks[i] != dead {
+			live++
 		}
 	}
-	// What was stored together is read together.
-	slices.SortStableFunc(packs, func(a, b string) int { return written[a].Compare(written[b]) })
-	for _, name := range packs {
-		for _, i := range c.packs[name] {
-			if c.live.marks[i] == dead {
-				removed++
-			} else if err := c.copy(ctx, c.all[i]); err != nil {
-				return 0, err
-			}
-		}
-		delete(c.packs, name)
-	}
-	if err := session.finishPack(); err != nil {
-		return 0, err
-	}
-	for _, w := range session.batch.written {
-		c.packs[w.name] = nil
-		// Copying does not make objects young again.
-		_ = os.Chtimes(w.file.Name(), newest, newest)
-	}
-	return removed, session.flush(packs)
+	return live
 }
 
-func (c *Collection) copy(ctx context.Context, e entry) error {
-	frame, err := c.session.packs.frame(e)
-	if err != nil {
-		return err
-	}
-	if err := c.session.append(e, frame); err != nil {
-		return err
-	}
-	return ctx.Err()
-}
-
-// removePacks also clears away what crashed writers left.
+// removePacks removes those that the index does not list, which includes what crashed writers left.
 func (c *Collection) removePacks(grace graceTime) error {
 	_, err := removeFiles(filepath.Join(c.session.store.dir, packsDir), grace, func(file string) bool {
 		name, ours := strings.CutSuffix(strings.TrimSuffix(file, partialSuffix), packSuffix)
