@@ -24,9 +24,11 @@ func TestLostRepositoryComesBack(t *testing.T) {
 		"alone":           func(p *project) { p.sh(`rm -rf .git`) },
 		"made anew":       func(p *project) { p.sh(`rm -rf .git; git init -qb other`) },
 		"with a commit":   func(p *project) { p.sh(`rm -rf .git; git init -qb other; git add .; git commit -qm fresh`) },
-		"cloned anew":     func(p *project) { p.sh(`git clone -qb side . ../clone; rm -rf .git; mv ../clone/.git .; rm -r ../clone`) },
-		"its objects":     func(p *project) { p.sh(`rm -rf .git/objects`) },
-		"its refs":        func(p *project) { p.sh(`rm -rf .git/refs`) },
+		"cloned anew": func(p *project) {
+			p.sh(`git clone -qb side . ../clone; rm -rf .git; mv ../clone/.git .; rm -r ../clone`)
+		},
+		"its objects": func(p *project) { p.sh(`rm -rf .git/objects`) },
+		"its refs":    func(p *project) { p.sh(`rm -rf .git/refs`) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, repository, withSmallLimit)

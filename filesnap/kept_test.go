@@ -50,7 +50,7 @@ func TestDatabasesAreNeverCopied(t *testing.T) {
 
 func TestUnreadableIsNotDeleted(t *testing.T) {
 	if os.Geteuid() == 0 {
-		t.Skip("root can read everything; the command's tests do this as another user")
+		t.Skip("root can read everything")
 	}
 	p := newProject(t, tenFiles)
 	if events := p.after(`chmod 0 src README`); len(events) > 0 {

@@ -65,5 +65,6 @@ func matters(path string, writeOnly bool, noisy map[string]bool) bool {
 			return false
 		}
 	}
-	return !strings.HasPrefix(name, tree.TempPrefix) && !(writeOnly && (noisy[path] || strings.HasSuffix(name, ".log")))
+	routine := writeOnly && (noisy[path] || strings.HasSuffix(name, ".log"))
+	return !routine && !strings.HasPrefix(name, tree.TempPrefix)
 }

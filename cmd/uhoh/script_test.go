@@ -30,19 +30,20 @@ INSERT INTO notes VALUES (1, 'first'), (2, 'second');`
 //	sql QUERY [FILE] runs sqlite3, on shop.db by default
 //	intact [FILE]    the database must dump as shop.db did at the start
 //	each GLOB ARGS   runs a program once for each file, given last
+//	field VAR [KEY]  sets VAR to the first KEY in the JSON just printed, or to all that was printed
 func TestScripts(t *testing.T) {
 	testenv.Shared(t, testenv.SQLite) // skips or fails without sqlite3
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
-			env.Vars = append(append(env.Vars, programEnv...), "UHOH_NO_DAEMON=1", "UHOH_DIR="+filepath.Join(env.WorkDir, "data"))
+			env.Vars = append(append(env.Vars, programEnv...), "PROGRAM="+program, "UHOH_NO_DAEMON=1", "UHOH_DIR="+filepath.Join(env.WorkDir, "data"))
 			cmd := exec.Command("sqlite3", "-bail", "shop.db", shop, ".output original.sql", ".dump")
 			cmd.Dir, cmd.Stderr = env.WorkDir, os.Stderr
 			return cmd.Run()
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"uhoh":  func(ts *testscript.TestScript, _ bool, args []string) { ts.Check(ts.Exec(program, args...)) },
-			"fails": fails, "sql": runSQL, "intact": intact, "each": each,
+			"fails": fails, "sql": runSQL, "intact": intact, "each": each, "field": field,
 		},
 	})
 }
@@ -68,7 +69,7 @@ func intact(ts *testscript.TestScript, negated bool, args []string) {
 	sorted := func(name string) string {
 		return strings.Join(slices.Sorted(strings.Lines(ts.ReadFile(name))), "")
 	}
-	if diff := testenv.Diff(sorted("original.sql"), sorted("stdout")); (diff == "") == negated {
+	if diff := testenv.Diff(sorted(filepath.Join(ts.Getenv("WORK"), "original.sql")), sorted("stdout")); (diff == "") == negated {
 		ts.Fatalf("the difference from the original is %q", diff)
 	}
 }
@@ -81,4 +82,16 @@ func each(ts *testscript.TestScript, _ bool, args []string) {
 	for _, path := range paths {
 		ts.Check(ts.Exec(args[1], slices.Concat(args[2:], []string{path})...))
 	}
+}
+
+func field(ts *testscript.TestScript, _ bool, args []string) {
+	value := strings.TrimSpace(ts.ReadFile("stdout"))
+	if len(args) > 1 {
+		m := regexp.MustCompile(`(?m)^  "` + args[1] + `": "?(\w+)`).FindStringSubmatch(value)
+		if m == nil {
+			ts.Fatalf("there is no field %s", args[1])
+		}
+		value = m[1]
+	}
+	ts.Setenv(args[0], value)
 }

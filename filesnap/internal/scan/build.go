@@ -74,7 +74,7 @@ func (b *builder) compare(folder *item) error {
 	}
 	b.worked = true
 	listing, err := b.trees.List(folder.was)
-	if err != nil && !(b.distrust && errors.Is(err, recovery.ErrDamaged)) {
+	if err != nil && (!b.distrust || !errors.Is(err, recovery.ErrDamaged)) {
 		return err
 	}
 	proofs = proofs[min(len(proofs), 1):]

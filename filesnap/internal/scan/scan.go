@@ -97,7 +97,7 @@ func Scan(ctx context.Context, c Config, trees *tree.Reader, previous recovery.R
 		return result, err
 	}
 	lost, err := c.lostDatabases(ctx, trees, last.Root, root)
-	if err != nil && !(full && errors.Is(err, recovery.ErrDamaged)) {
+	if err != nil && (!full || !errors.Is(err, recovery.ErrDamaged)) {
 		return result, err
 	}
 	result.Ref, err = trees.SaveState(tree.State{Root: root, Lost: lost})

@@ -237,7 +237,7 @@ func (w *walker) judge(n *node, path string, s scope) {
 		s.ignored = w.noteIgnored(n, path, s)
 	}
 	switch {
-	case s.unkept != "" && !(isDir && s.own.IncludesBelow(path)):
+	case s.unkept != "" && (!isDir || !s.own.IncludesBelow(path)):
 		n.unkept = s.unkept
 	case isDir:
 		w.descend(n, path, s)

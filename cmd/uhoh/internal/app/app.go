@@ -16,6 +16,9 @@ import (
 	"uhoh/recovery/store"
 )
 
+// ledgerKey is the purpose for which the key of the chain is derived.
+const ledgerKey = "ledger"
+
 // Options say where the data directory is, and how to reach the user.
 type Options struct {
 	Dir string
@@ -67,7 +70,7 @@ func Open(ctx context.Context, o Options) (*App, error) {
 	if a.key.New {
 		a.announceKey()
 	}
-	if a.ledger, err = ledger.Open(ctx, o.Dir, a.key.Derive("ledger")); err != nil {
+	if a.ledger, err = ledger.Open(ctx, o.Dir, a.key.Derive(ledgerKey)); err != nil {
 		return nil, err
 	}
 	a.ledger.OnWait = func() {

@@ -44,7 +44,11 @@ func (a *App) Stash(ctx context.Context, pl Place, id string) (Stashed, error) {
 			return err != nil || f != nil && (f.Unkept() != "" || f.Kind() == "database") || slices.Contains(marker.Paths, path)
 		}
 		message := fmt.Sprintf("uhoh snapshot %s of %s", s.Name(), s.Time.Local().Format(time.DateTime))
-		stashed, err := gitrepo.Stash(ctx, p.root, joinNotes(message, s.Message), files, unknown)
+		work, err := a.work.Path()
+		if err != nil {
+			return Stashed{}, err
+		}
+		stashed, err := gitrepo.Stash(ctx, p.root, work, joinNotes(message, s.Message), files, unknown)
 		return Stashed{s.Name(), stashed}, err
 	})
 }

@@ -27,7 +27,8 @@ func (a *App) mayGuard(root string) error {
 	_, holdsHome := inside(root, realPath(home))
 	_, holdsData := inside(root, data)
 	_, inData := inside(data, root)
-	reason, hint := "", "run it in a project's folder"
+	var reason string
+	hint := "run it in a project's folder"
 	switch {
 	case filepath.Dir(root) == root:
 		reason = "it is the whole file system"

@@ -37,7 +37,7 @@ SELECT json_array('coupon', code, percent) FROM coupons ORDER BY 1`
 )
 
 func (c *cli) demoCommand() *cobra.Command {
-	return plainCommand("demo", "Wreck and recover a real SQLite database in a temporary folder", 0, 0, func(ctx context.Context, _ []string) error {
+	return plainCommand("demo", "Wreck and recover a real SQLite database and some files, in a temporary folder", 0, 0, func(ctx context.Context, _ []string) error {
 		if c.json {
 			return usage("the demo is for reading, and has no JSON form")
 		}
@@ -56,8 +56,9 @@ type demo struct {
 	dir string
 }
 
-func (d *demo) path() string { return filepath.Join(d.dir, "shop.db") }
-func (d *demo) data() string { return filepath.Join(d.dir, "data") }
+func (d *demo) project() string { return filepath.Join(d.dir, "shop") }
+func (d *demo) path() string    { return filepath.Join(d.project(), "shop.db") }
+func (d *demo) data() string    { return filepath.Join(d.dir, "data") }
 
 func (d *demo) run(ctx context.Context) error {
 	// Made here, the key goes unannounced: nobody need back this one up.
@@ -67,7 +68,8 @@ func (d *demo) run(ctx context.Context) error {
 	}
 	_ = a.Close()
 	var before []string
-	for _, step := range []func() error{
+	return steps(
+		func() error { return os.Mkdir(d.project(), 0o755) },
 		func() (err error) {
 			d.paint(bold, "1. A shop keeps its customers, orders and coupons in SQLite. Guard it.")
 			if _, err = d.sql(demoShop); err == nil {
@@ -84,7 +86,11 @@ func (d *demo) run(ctx context.Context) error {
 		func() error { return d.uhoh(ctx, "recover", "latest") },
 		func() error { return d.uhoh(ctx, "recover", "latest", "--apply") },
 		func() error { return d.verify(before) },
-	} {
+		func() error { return d.files(ctx) })
+}
+
+func steps(all ...func() error) error {
+	for _, step := range all {
 		if err := step(); err != nil {
 			return err
 		}
@@ -95,7 +101,7 @@ func (d *demo) run(ctx context.Context) error {
 func (d *demo) uhoh(ctx context.Context, args ...string) error {
 	d.line("")
 	d.paint(bold, "$ uhoh %s", strings.Join(args, " "))
-	return (&cli{terminal: d.terminal, dir: d.data(), noDaemon: true}).run(ctx, args)
+	return (&cli{terminal: d.terminal, dir: d.data(), place: app.Place{Dir: d.project()}, noDaemon: true}).run(ctx, args)
 }
 
 func (d *demo) application(story, statements string) error {

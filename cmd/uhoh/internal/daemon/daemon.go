@@ -82,7 +82,7 @@ func Run(ctx context.Context, a *app.App, dir string, log *slog.Logger) error {
 	})
 	log.Info("started", "pid", os.Getpid())
 	defer log.Info("stopped")
-	go collect(ctx, a, log)
+	go maintain(ctx, a, log)
 	for tick := time.Tick(reconcileEvery); ; s.reconcile() {
 		select {
 		case <-ctx.Done():
@@ -113,8 +113,15 @@ func forgetClientSettings() {
 	}
 }
 
-func collect(ctx context.Context, a *app.App, log *slog.Logger) {
-	for pause(ctx, collectEvery) {
+// maintain backs up the ledger and collects garbage, until ctx ends.
+func maintain(ctx context.Context, a *app.App, log *slog.Logger) {
+	for {
+		if err := a.BackUpLedger(ctx); err != nil && ctx.Err() == nil {
+			log.Error("the ledger was not backed up", "error", err)
+		}
+		if !pause(ctx, collectEvery) {
+			return
+		}
 		if result, err := a.Collect(ctx, app.Grace); err != nil && ctx.Err() == nil {
 			log.Error("garbage collection failed", "error", err)
 		} else if result.FreedBytes > 0 {

@@ -39,8 +39,8 @@ type Stashed struct {
 
 // Stash adds a stash entry that turns HEAD's version of dir into files. What
 // HEAD has at a path stays where keepAsIs says that the snapshot does not know
-// it. The work tree and the index are not touched.
-func Stash(ctx context.Context, dir, message string, files iter.Seq2[File, error], keepAsIs func(path string) bool) (Stashed, error) {
+// it. The work tree and the index are not touched. The files pass through workDir in plain text.
+func Stash(ctx context.Context, dir, workDir, message string, files iter.Seq2[File, error], keepAsIs func(path string) bool) (Stashed, error) {
 	repo, err := open(ctx, dir)
 	if err != nil {
 		return Stashed{}, err
@@ -53,7 +53,7 @@ func Stash(ctx context.Context, dir, message string, files iter.Seq2[File, error
 	if err != nil {
 		return Stashed{}, err
 	}
-	scratch, err := os.MkdirTemp("", "uhoh-stash-")
+	scratch, err := os.MkdirTemp(workDir, "stash-")
 	if err != nil {
 		return Stashed{}, err
 	}

@@ -24,7 +24,7 @@ func stash(t *testing.T, dir string, snapshot folder, keepAsIs func(string) bool
 	t.Helper()
 	index := filepath.Join(runGit(t, dir, "rev-parse", "--absolute-git-dir"), "index")
 	indexBefore, filesBefore := read(t, index), readFolder(t, dir)
-	stashed, err := Stash(t.Context(), dir, "-a snapshot\nof $(it)", snapshot.files, keepAsIs)
+	stashed, err := Stash(t.Context(), dir, t.TempDir(), "-a snapshot\nof $(it)", snapshot.files, keepAsIs)
 	must(t, err)
 	if read(t, index) != indexBefore || !maps.Equal(readFolder(t, dir), filesBefore) {
 		t.Fatal("the index or the work tree changed")
@@ -165,7 +165,7 @@ func TestStashInsideAHook(t *testing.T) {
 		for _, name := range []string{"GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "GIT_OBJECT_DIRECTORY"} {
 			t.Setenv(name, filepath.Join(other, ".git"))
 		}
-		_, err := Stash(t.Context(), dir, "", folder{"b": "2"}.files, knowsAll)
+		_, err := Stash(t.Context(), dir, t.TempDir(), "", folder{"b": "2"}.files, knowsAll)
 		must(t, err)
 	})
 	expectApplied(t, dir, folder{"b": "2"})
@@ -175,7 +175,7 @@ func TestStashFailsClearly(t *testing.T) {
 	dir := emptyDir(t)
 	expectError := func(want string, files func(func(File, error) bool)) error {
 		t.Helper()
-		_, err := Stash(t.Context(), dir, "m", files, knowsAll)
+		_, err := Stash(t.Context(), dir, t.TempDir(), "m", files, knowsAll)
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
@@ -204,7 +204,7 @@ func BenchmarkStashTenThousandFiles(b *testing.B) {
 	}
 	dir := newRepository(b, nil)
 	for b.Loop() {
-		if stashed, err := Stash(b.Context(), dir, "m", snapshot.files, knowsAll); err != nil || stashed.Files != len(snapshot) {
+		if stashed, err := Stash(b.Context(), dir, b.TempDir(), "m", snapshot.files, knowsAll); err != nil || stashed.Files != len(snapshot) {
 			b.Fatal(stashed.Files, err)
 		}
 	}
