@@ -31,6 +31,11 @@ type Options struct {
 	Remote bool
 	// LockTimeout bounds the wait for the application's locks in a recovery.
 	LockTimeout time.Duration
+	// Feed asks a Feeder to use its feed. It is an id of this guard, of letters and
+	// digits, by which the engine can tell what it installed from another guard's.
+	Feed string
+	// Excluded, if set, lists the tables of a catalog whose rows are not captured, so need no feed.
+	Excluded func(*schemas.Catalog) map[schemas.ID]bool
 }
 
 // Database is one guarded database. It connects on demand, and is used by one

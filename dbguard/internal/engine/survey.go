@@ -15,6 +15,11 @@ type Survey struct {
 	// picture, or "". When it equals the last picture's, no table is read. A
 	// Session leaves it empty once it has written.
 	Version string
+	// Position is where this picture stands in the feed, or "" without one that works.
+	// A Session's holds for the tables that it has locked or made, and includes its own writes.
+	Position Position
+	// FeedLimits say why the feed does not work, or what it misses, a sentence each.
+	FeedLimits []string
 	// Server names the product and its version, for people.
 	Server  string
 	Catalog *schemas.Catalog
@@ -32,6 +37,8 @@ type Survey struct {
 type TableFacts struct {
 	// Unreadable says why the table's rows cannot all be read.
 	Unreadable string
+	// Unfollowed says that the feed does not tell this table's changes, so that it has to be read.
+	Unfollowed bool
 	// Bytes estimates the table's size.
 	Bytes int64
 	// Identity survives a rename, but not a drop. Optional.
