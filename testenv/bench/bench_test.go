@@ -16,8 +16,8 @@ import (
 	"uhoh/testenv"
 )
 
-// BenchmarkLargeTable runs every command without the daemon, so each time includes all of its work.
-func BenchmarkLargeTable(b *testing.B) {
+// BenchmarkLooks runs every command without the daemon, so each time includes all of its work.
+func BenchmarkLooks(b *testing.B) {
 	each(b, testenv.Flavors, func(r *rig) {
 		r.fill()
 		dump := r.peerDump()
@@ -29,6 +29,19 @@ func BenchmarkLargeTable(b *testing.B) {
 		r.ReportMetric(100*float64(r.stored()-first)/float64(first), "look-stores-%")
 		r.ReportMetric(float64(first)/1e6, "baseline-MB")
 
+		r.db.Exec(r, "UPDATE big SET amount = NULL")
+		r.ReportMetric(r.uhoh("db", "events").Seconds(), "look-all-updated-s")
+		r.ReportMetric(r.lastCPU.Seconds(), "look-all-updated-cpu-s")
+		r.ReportMetric(float64(r.peakKiB)/1024, "peak-MiB")
+	})
+}
+
+// BenchmarkRecoveries does the same for recoveries.
+func BenchmarkRecoveries(b *testing.B) {
+	each(b, testenv.Flavors, func(r *rig) {
+		r.fill()
+		r.peerDump()
+		r.uhoh("db", "add", r.db.URL)
 		r.db.Exec(r, fmt.Sprintf("DELETE FROM big WHERE id %% %d = 3", r.rows/1000))
 		r.uhoh("db", "events")
 		rows := r.uhoh("recover", "latest", "--apply")
@@ -37,7 +50,7 @@ func BenchmarkLargeTable(b *testing.B) {
 		table := r.uhoh("recover", "latest", "--apply")
 		r.expectAllRows()
 		r.db.Exec(r, "UPDATE big SET amount = NULL")
-		r.ReportMetric(r.uhoh("db", "events").Seconds(), "look-all-updated-s")
+		r.uhoh("db", "events")
 		r.ReportMetric(r.uhoh("recover", "latest", "--apply").Seconds(), "recover-all-updated-s")
 
 		restore := r.peerRestore()

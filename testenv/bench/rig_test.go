@@ -29,6 +29,7 @@ type rig struct {
 	binary, data string
 	scratch      string
 	peakKiB      int64
+	lastCPU      time.Duration
 }
 
 func each(b *testing.B, flavors []testenv.Flavor, run func(*rig)) {
@@ -90,12 +91,13 @@ func (r *rig) command(args ...string) *exec.Cmd {
 	return cmd
 }
 
-// uhoh times a command, and notes its memory.
+// uhoh times a command, and notes its memory and processor time.
 func (r *rig) uhoh(args ...string) time.Duration {
 	r.Helper()
 	cmd := r.command(args...)
 	took, _ := r.run(cmd)
 	r.peakKiB = max(r.peakKiB, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+	r.lastCPU = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	return took
 }
 
