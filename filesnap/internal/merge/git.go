@@ -2,13 +2,12 @@ package merge
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
-	"strings"
 
 	"uhoh/filesnap/internal/change"
 	"uhoh/filesnap/internal/gitdir"
 	"uhoh/filesnap/internal/tree"
+	"uhoh/recovery/phrase"
 )
 
 // repository merges git's own folder. Objects are only added. The rest is one
@@ -100,16 +99,17 @@ func (m *merger) nameMovedRefs(path string, before, after, now gitdir.Refs) {
 	moved := slices.DeleteFunc(gitdir.Differing(before, after), func(name string) bool { return before[name] == "" || before[name] == now[name] })
 	command := "git"
 	if dir, _ := tree.Split(path); dir != "" {
-		command += " -C " + word(dir)
+		command += " -C " + phrase.Word(dir)
 	}
-	for _, name := range moved[:min(len(moved), refsNamed)] {
+	shown, more := phrase.First(moved, refsNamed)
+	for _, name := range shown {
 		fate := "has moved"
 		if now[name] == "" {
 			fate = "has been deleted"
 		}
 		way := command
 		for _, argument := range before.WayBack(name) {
-			way += " " + word(argument)
+			way += " " + phrase.Word(argument)
 		}
 		if way == command {
 			m.preview.Warn("git's refs have changed since, and are left as they are; --git puts them back")
@@ -117,16 +117,7 @@ func (m *merger) nameMovedRefs(path string, before, after, now gitdir.Refs) {
 		}
 		m.preview.Warn("git's %s %s since, and is left as it is; afterwards `%s` puts it back, or add --git", tree.Printable(gitdir.Short(name)), fate, tree.Printable(way))
 	}
-	if more := len(moved) - refsNamed; more > 0 {
+	if more > 0 {
 		m.preview.Warn("%d more of git's refs have changed since; --git puts them back", more)
 	}
-}
-
-var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-func word(text string) string {
-	if shellSafe.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"uhoh/recovery/phrase"
 )
 
 // GitFolder is the name of the folder that holds a repository.
@@ -71,10 +73,4 @@ func Printable(path string) string {
 }
 
 // Mention names the first few of some paths in a sentence.
-func Mention(paths []string, most int) string {
-	text := Printable(strings.Join(paths[:min(len(paths), most)], ", "))
-	if more := len(paths) - most; more > 0 {
-		text += fmt.Sprintf(" and %d more", more)
-	}
-	return text
-}
+func Mention(paths []string, most int) string { return Printable(phrase.Few(paths, most)) }

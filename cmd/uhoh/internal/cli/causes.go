@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"uhoh/cmd/uhoh/internal/app"
+	"uhoh/recovery/phrase"
 )
 
 func (c *cli) blameCommand() *cobra.Command {
@@ -21,7 +22,7 @@ func (c *cli) blameCommand() *cobra.Command {
 				c.printLink("", l)
 			}
 			if len(links) == 0 {
-				c.line("No event that is still kept changed it. `uhoh log %s` goes by the snapshots.", word(args[0]))
+				c.line("No event that is still kept changed it. `uhoh log %s` goes by the snapshots.", phrase.Word(args[0]))
 			}
 		})
 	})

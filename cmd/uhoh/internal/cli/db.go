@@ -12,6 +12,7 @@ import (
 	"uhoh/cmd/uhoh/internal/control"
 	"uhoh/cmd/uhoh/internal/daemon"
 	"uhoh/dbguard/dsn"
+	"uhoh/recovery/phrase"
 )
 
 func (c *cli) dbCommand() *cobra.Command {
@@ -187,7 +188,7 @@ func (c *cli) removeCommand() *cobra.Command {
 			return err
 		}
 		_, _ = control.Call(ctx, c.dir, control.Reload) // a daemon that misses this notices by itself
-		fate := "Its history stays; `uhoh db remove " + word(result.Name) + " --purge` erases it."
+		fate := "Its history stays; `uhoh db remove " + phrase.Word(result.Name) + " --purge` erases it."
 		if result.Purged {
 			if err := a.Purge(ctx, result.Name); err != nil {
 				return err

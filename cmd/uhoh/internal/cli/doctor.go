@@ -11,6 +11,7 @@ import (
 	"uhoh/cmd/uhoh/internal/daemon"
 	"uhoh/recovery"
 	"uhoh/recovery/ledger"
+	"uhoh/recovery/phrase"
 	"uhoh/recovery/retention"
 )
 
@@ -100,10 +101,11 @@ func (c *cli) printDiagnosis(d diagnosis) {
 }
 
 func (c *cli) printSome(label string, names []string) {
-	for _, name := range names[:min(len(names), affectedShown)] {
+	shown, more := phrase.First(names, affectedShown)
+	for _, name := range shown {
 		c.paint(yellow, "%s: %s", label, name)
 	}
-	if more := len(names) - affectedShown; more > 0 {
+	if more > 0 {
 		c.paint(yellow, "and %d more; --json lists them", more)
 	}
 }

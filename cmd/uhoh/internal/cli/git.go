@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"uhoh/cmd/uhoh/internal/app"
+	"uhoh/recovery/phrase"
 )
 
 const (
@@ -45,7 +46,7 @@ func (c *cli) hookCommand() *cobra.Command {
 			}
 			// Git may be run by an editor that has neither this shell's PATH nor its variables.
 			hook, err := a.InstallHook(ctx, c.place, func(project string) string {
-				return "UHOH_DIR=" + word(c.dir) + " " + word(program) + " -C " + word("./"+project) + " commit --" + hookFlag + " >/dev/null"
+				return "UHOH_DIR=" + phrase.Word(c.dir) + " " + phrase.Word(program) + " -C " + phrase.Word("./"+project) + " commit --" + hookFlag + " >/dev/null"
 			})
 			if err != nil {
 				return err

@@ -7,6 +7,7 @@ import (
 
 	"uhoh/cmd/uhoh/internal/app"
 	"uhoh/recovery"
+	"uhoh/recovery/phrase"
 )
 
 // A preview lists this many of each; --json has more.
@@ -53,12 +54,9 @@ func (c *cli) printWarnings(warnings []string) {
 }
 
 func (c *cli) printObjects(objects []recovery.ObjectChange) {
-	for _, o := range objects[:min(len(objects), objectsShown)] {
+	printFirst(c.terminal, objects, objectsShown, plain, "object", func(o recovery.ObjectChange) {
 		c.paint(map[recovery.Action]colour{recovery.Drop: red}[o.Action], "  %s", strings.TrimSpace(fmt.Sprint(o.Action, " ", o.Kind, " ", o.Name)))
-	}
-	if more := len(objects) - objectsShown; more > 0 {
-		c.line("  and %s", app.Count(int64(more), "more object"))
-	}
+	})
 }
 
 func (c *cli) printRows(t recovery.TablePreview, applied, withSamples bool) {
@@ -131,7 +129,7 @@ func (c *cli) printOutcome(r *app.Recovery, keyPath string) {
 		c.paint(green, "Recovered and verified. This is event %d; `uhoh recover %[1]d --apply` takes it back.", r.RecoveryID)
 	case r.Encrypted:
 		c.line("Wrote %s, encrypted. Nothing was changed. Read it with:", r.Exported)
-		c.line("  age -d -i %s %s", word(cmp.Or(keyPath, "<a file with your key>")), word(r.Exported))
+		c.line("  age -d -i %s %s", phrase.Word(cmp.Or(keyPath, "<a file with your key>")), phrase.Word(r.Exported))
 	case r.Exported != "":
 		c.line("Wrote %s. It holds rows in plain text. Nothing was changed.", r.Exported)
 	case r.Empty() && r.Skipped+int64(len(r.Warnings)) > 0:
@@ -139,7 +137,7 @@ func (c *cli) printOutcome(r *app.Recovery, keyPath string) {
 	case r.Empty():
 		c.line("Nothing to do: all that was asked for is already as it was.")
 	case r.Snapshot != "":
-		c.line("Nothing was changed. To do it, run this again as `uhoh restore %s`, with the same paths.", r.Snapshot)
+		c.line("Nothing was changed. To do it, run this again as `uhoh restore %s`, with the same paths and options.", r.Snapshot)
 	case r.Event != nil:
 		c.line("Nothing was changed. To do it, run this again as `uhoh recover %d --apply`, with the same options.", r.Event.ID)
 	default:

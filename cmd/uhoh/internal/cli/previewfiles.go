@@ -35,8 +35,8 @@ func (c *cli) printFiles(files []recovery.FileChange, applied bool) {
 	if applied {
 		most = filesShown
 	}
-	c.listFiles(deletions, most, red, "more deletion")
-	c.listFiles(others, most, plain, "more path")
+	c.listFiles(deletions, most, red, "deletion")
+	c.listFiles(others, most, plain, "path")
 	if touched > 0 {
 		c.line("  set the time of %s", app.Count(touched, "file"))
 	}
@@ -45,8 +45,8 @@ func (c *cli) printFiles(files []recovery.FileChange, applied bool) {
 	}
 }
 
-func (c *cli) listFiles(files []recovery.FileChange, most int, tint colour, rest string) {
-	for _, f := range files[:min(len(files), most)] {
+func (c *cli) listFiles(files []recovery.FileChange, most int, tint colour, noun string) {
+	printFirst(c.terminal, files, most, tint, noun, func(f recovery.FileChange) {
 		text := f.Path
 		if f.Kind != "file" {
 			text += " (" + f.Kind + ")"
@@ -55,8 +55,5 @@ func (c *cli) listFiles(files []recovery.FileChange, most int, tint colour, rest
 			text += ": " + f.Note
 		}
 		c.paint(tint, "  %-6s %s", f.Action, text)
-	}
-	if more := len(files) - most; more > 0 {
-		c.paint(tint, "  and %s", app.Count(int64(more), rest))
-	}
+	})
 }

@@ -2,13 +2,13 @@ package cli
 
 import (
 	"context"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"uhoh/cmd/uhoh/internal/app"
 	"uhoh/cmd/uhoh/internal/control"
+	"uhoh/recovery/phrase"
 )
 
 // gapsShown is how many paths are named for each reason that they are not kept.
@@ -121,11 +121,10 @@ func (c *cli) printProject(p app.ProjectStatus) {
 }
 
 func some(names []string) string {
-	text := strings.Join(names[:min(len(names), gapsShown)], ", ")
-	if more := len(names) - gapsShown; more > 0 {
-		text += " and " + humanize.Comma(int64(more)) + " more, which --json lists"
+	if len(names) > gapsShown {
+		return phrase.Few(names, gapsShown) + ", which --json lists"
 	}
-	return text
+	return phrase.Few(names, gapsShown)
 }
 
 func (c *cli) removeProjectCommand() *cobra.Command {

@@ -12,6 +12,7 @@ import (
 	"uhoh/cmd/uhoh/internal/app"
 	"uhoh/cmd/uhoh/internal/control"
 	"uhoh/dbguard"
+	"uhoh/recovery/phrase"
 )
 
 type daemonStatus struct {
@@ -135,7 +136,7 @@ func (c *cli) printCondition(db app.Database) {
 	case app.Guarded:
 		c.paint(green, "  Guarded, lag %s. Last full baseline %s.", lag(db.Condition), clock(db.Baseline))
 	case app.Missing:
-		c.paint(red, "  The database does not exist any more. `uhoh db events %s` shows the way back.", word(db.Name))
+		c.paint(red, "  The database does not exist any more. `uhoh db events %s` shows the way back.", phrase.Word(db.Name))
 	default:
 		c.printTrouble(db.Condition)
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -17,6 +16,7 @@ import (
 
 	"uhoh/cmd/uhoh/internal/app"
 	"uhoh/filesnap"
+	"uhoh/recovery/phrase"
 )
 
 type colour string
@@ -77,6 +77,17 @@ func (t *terminal) paint(c colour, format string, args ...any) {
 		text = "\x1b[" + string(c) + "m" + text + "\x1b[0m"
 	}
 	fmt.Fprintln(t.out, text)
+}
+
+// printFirst prints a line for each of the first of some things, and then counts the rest as "more <noun>".
+func printFirst[T any](t *terminal, all []T, most int, tint colour, noun string, print func(T)) {
+	shown, more := phrase.First(all, most)
+	for _, item := range shown {
+		print(item)
+	}
+	if more > 0 {
+		t.paint(tint, "  and %s", app.Count(int64(more), "more "+noun))
+	}
 }
 
 // printText prints a file's lines. It leaves tabs, line ends and the encoding alone where it can, so that a patch still applies.
@@ -167,13 +178,3 @@ func (t *terminal) clearProgress() {
 }
 
 func clock(t time.Time) string { return t.Local().Format(time.DateTime) }
-
-var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-// word quotes text for a command that the user may paste into a shell.
-func word(text string) string {
-	if shellSafe.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}

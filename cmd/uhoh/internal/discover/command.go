@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"uhoh/dbguard/dsn"
+	"uhoh/recovery/phrase"
 )
 
 const add = "uhoh db add "
@@ -19,7 +20,7 @@ func (p *project) command(m mention) string {
 		return add + "--env " + m.variable
 	}
 	if m.target.Engine == dsn.SQLite {
-		return add + quote(m.target.Database)
+		return add + phrase.Word(m.target.Database)
 	}
 	if fetch, ok := p.fetch(m.value); ok && m.variable != "" {
 		return "DATABASE_URL=" + fetch + " " + add + "--env DATABASE_URL"
@@ -31,18 +32,18 @@ func (p *project) command(m mention) string {
 	}
 	bare := m.url("")
 	if gives(bare, nil) {
-		return add + quote(bare)
+		return add + phrase.Word(bare)
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.defaults)) {
 		if value, _ := p.lookup(name); value == password && secretName.MatchString(name) && !strings.Contains(name, ".") && gives(m.url(value), nil) {
-			return add + quote(m.url("${"+name+"}"))
+			return add + phrase.Word(m.url("${"+name+"}"))
 		}
 	}
 	variable := passwordVariables[m.target.Engine]
 	if fetch, ok := p.fetch(password); ok && gives(bare, map[string]string{variable: password}) {
-		return variable + "=" + fetch + " " + add + quote(bare)
+		return variable + "=" + fetch + " " + add + phrase.Word(bare)
 	}
-	return add + quote(m.url(placeholder))
+	return add + phrase.Word(m.url(placeholder))
 }
 
 // assignment matches a line of a .env or YAML file, up to its value.
@@ -76,7 +77,7 @@ func (p *project) fetch(secret string) (string, bool) {
 			if countMatches(regexp.MustCompile(start), lines) > 1 {
 				script = strconv.Itoa(i+1) + script
 			}
-			return `"$(sed -n ` + quote(script) + " " + quote(f.name) + `)"`, true
+			return `"$(sed -n ` + phrase.Word(script) + " " + phrase.Word(f.name) + `)"`, true
 		}
 	}
 	return "", false
@@ -89,15 +90,6 @@ func countMatches(pattern *regexp.Regexp, lines []string) (count int) {
 		}
 	}
 	return count
-}
-
-var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-func quote(text string) string {
-	if shellSafe.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 // escape also covers the $ that `uhoh db add` would expand.
