@@ -24,6 +24,8 @@ type Policy struct {
 	Quota func(source int64) int64
 	// Grace is the age below which a file stays although nothing needs it.
 	Grace time.Duration
+	// Thrifty leaves garbage in a pack until there is enough to be worth rewriting it.
+	Thrifty bool
 }
 
 // Collected reports on one run of Collect.
@@ -66,7 +68,7 @@ func Collect(ctx context.Context, l *ledger.Ledger, s *store.Store, policy Polic
 	if err := keepRoots(ctx, l, collection, ledger.Expiry{}); err != nil {
 		return result, err
 	}
-	result.Collected, err = collection.Sweep(ctx, policy.Grace)
+	result.Collected, err = collection.Sweep(ctx, store.Sweeping{Grace: policy.Grace, Thrifty: policy.Thrifty})
 	return result, err
 }
 

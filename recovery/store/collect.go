@@ -20,10 +20,10 @@ type Collection struct {
 	packs      map[string][]int
 	cloneSizes map[recovery.Ref]int64
 	live       *reach
-	// strays has an answer for each pack that holds something live. It is true if
-	// the pack has objects that the index finds elsewhere or not at all: the damaged
-	// copy of one that was renewed, or the second copy from writers that raced.
-	strays map[string]bool
+	// held has the bytes of the objects in each pack that holds something live. That
+	// includes those that the index finds elsewhere or not at all: garbage that a thrifty
+	// sweep left, the damaged copy of one that was renewed, the second from writers that raced.
+	held map[string]int64
 }
 
 // Collection waits until no session is open.
@@ -32,7 +32,7 @@ func (s *Store) Collection(ctx context.Context) (*Collection, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Collection{session: newSession(s, unlock), strays: map[string]bool{}}
+	c := &Collection{session: newSession(s, unlock), held: map[string]int64{}}
 	if err := c.load(); err != nil {
 		_ = c.Close()
 		return nil, nothingRemoved(err)
@@ -70,7 +70,7 @@ func (c *Collection) Keep(ctx context.Context, refs ...recovery.Ref) error {
 // checkPack runs once for each pack in use. Sweep copies frames unread, so a
 // wrong index would make it copy the wrong bytes and remove the right ones.
 func (c *Collection) checkPack(e entry) error {
-	if _, checked := c.strays[e.pack]; checked {
+	if _, checked := c.held[e.pack]; checked {
 		return nil
 	}
 	r, err := c.session.packs.reader(e.pack)
@@ -82,7 +82,9 @@ func (c *Collection) checkPack(e entry) error {
 		err = checkAgreement(c.all, c.packs[e.pack], contents)
 	}
 	if err == nil {
-		c.strays[e.pack] = len(contents) > len(c.packs[e.pack])
+		for _, object := range contents {
+			c.held[e.pack] += object.length
+		}
 	}
 	return damaged(e.pack, err)
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"testing"
 	"time"
 
@@ -31,6 +32,29 @@ func TestCollectKeepsWhatIsReachedAndTheBasesOfDeltas(t *testing.T) {
 	}
 	if result := must(collect(t, s)); result.StoreBytes != 0 {
 		t.Errorf("with no roots: %+v", result)
+	}
+}
+
+func TestThriftySweepCopiesAPackOnlyForEnoughGarbage(t *testing.T) {
+	s := newStore(t)
+	session := must(s.Session(t.Context()))
+	var refs []recovery.Ref
+	for i := range byte(10) {
+		refs = append(refs, must(session.Put(recovery.Object{Data: noise(i, 10_000)}, none)))
+	}
+	check(t, errors.Join(session.Flush(), session.Close()))
+	freed := func(how Sweeping, keep int) int64 {
+		result := must(collectWith(t, s, how, func() []recovery.Ref { return refs[:keep] }))
+		if whole, found := inspect(t, s, refs[:keep]...); !whole || len(found) > 0 {
+			t.Fatalf("keeping %d: whole is %v, with problems %q", keep, whole, found)
+		}
+		return result.FreedBytes / 10_000
+	}
+	thrifty := Sweeping{Thrifty: true}
+	// What earlier sweeps left counts towards the share, and a thorough one erases it although nothing has died since.
+	got := []int64{freed(thrifty, 9), freed(thrifty, 8), freed(thrifty, 7), freed(thrifty, 6), freed(Sweeping{}, 6)}
+	if want := []int64{0, 0, 3, 0, 1}; !slices.Equal(got, want) {
+		t.Errorf("objects freed: %v, want %v", got, want)
 	}
 }
 
@@ -68,7 +92,7 @@ func TestGraceSparesYoungFilesAndWhatTheyNeed(t *testing.T) {
 	young := put(t, s, flipped(data, 1), base, child)
 	check(t, os.WriteFile(s.packPath("crashed")+partialSuffix, data, 0o600))
 
-	result := must(collectWith(t, s, time.Hour, func() []recovery.Ref { return nil }))
+	result := must(collectWith(t, s, Sweeping{Grace: time.Hour}, func() []recovery.Ref { return nil }))
 	whole, found := inspect(t, s, young)
 	if _, err := get(t, s, garbage); err == nil || !whole || result.Objects != 1 || len(packFiles(s)) != 4 {
 		t.Errorf("%+v, leaving %v and problems %q", result, packFiles(s), found)

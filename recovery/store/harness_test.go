@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
-	"time"
 
 	"uhoh/recovery"
 	"uhoh/recovery/ledger"
@@ -67,10 +66,10 @@ func problems(tb testing.TB, s *Store) []string {
 }
 
 func collect(tb testing.TB, s *Store, roots ...recovery.Ref) (Collected, error) {
-	return collectWith(tb, s, 0, func() []recovery.Ref { return roots })
+	return collectWith(tb, s, Sweeping{}, func() []recovery.Ref { return roots })
 }
 
-func collectWith(tb testing.TB, s *Store, grace time.Duration, roots func() []recovery.Ref) (Collected, error) {
+func collectWith(tb testing.TB, s *Store, how Sweeping, roots func() []recovery.Ref) (Collected, error) {
 	c, err := s.Collection(tb.Context())
 	if err != nil {
 		return Collected{}, err
@@ -79,7 +78,7 @@ func collectWith(tb testing.TB, s *Store, grace time.Duration, roots func() []re
 	if err := c.Keep(tb.Context(), roots()...); err != nil {
 		return Collected{}, err
 	}
-	return c.Sweep(tb.Context(), grace)
+	return c.Sweep(tb.Context(), how)
 }
 
 func entryOf(s *Store, ref recovery.Ref) entry { return must(newSession(s, nil).index.locate(ref)) }

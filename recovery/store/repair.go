@@ -53,6 +53,13 @@ func (s *Store) Repair(ctx context.Context) (Repaired, error) {
 	return r.result, nil
 }
 
+// Quarantined returns the folder that repairs move damaged files to, and how many are in it.
+func (s *Store) Quarantined() (folder string, files int) {
+	folder = datadir.QuarantineFolder(s.dir)
+	entries, _ := os.ReadDir(folder) // mostly there is none
+	return folder, len(entries)
+}
+
 type repair struct {
 	session *Session
 	result  Repaired

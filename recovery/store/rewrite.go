@@ -11,19 +11,27 @@ const (
 	// Each look leaves a small pack. Once there are many, they are merged.
 	smallPack  = 1 << 20
 	smallPacks = 16
+	// A thrifty sweep rewrites a pack once this part of it is garbage, so it copies at most three bytes for each that it frees.
+	garbageShare = 4
 )
 
-// toRewrite picks every pack with something dead in it, however little: what
-// was purged or has expired must really be gone.
-func (c *Collection) toRewrite(packs []string) []string {
+// toRewrite picks every pack with garbage in it, however little, so that what
+// was purged or has expired is really gone. A thrifty sweep waits until it is worth the copying.
+func (c *Collection) toRewrite(packs []string, thrifty bool) []string {
 	var names, small []string
 	for _, name := range packs {
-		places := c.packs[name]
-		switch strays, sound := c.strays[name]; {
+		held, sound := c.held[name]
+		garbage := held
+		for _, i := range c.packs[name] {
+			if c.live.marks[i] != dead {
+				garbage -= c.all[i].length
+			}
+		}
+		switch {
 		case !sound: // it is gone, or damaged and needed by a young pack alone
-		case strays, c.liveAmong(places) < len(places):
+		case garbage > 0 && (!thrifty || garbage >= held/garbageShare):
 			names = append(names, name)
-		case c.all[places[len(places)-1]].end() < smallPack:
+		case held < smallPack:
 			small = append(small, name)
 		}
 	}

@@ -92,7 +92,7 @@ func TestConcurrentWritersBesideCollection(t *testing.T) {
 				mu.Unlock()
 				_ = session.Close()
 				if writer == 0 && err == nil {
-					_, err = collectWith(t, s, 0, func() []recovery.Ref {
+					_, err = collectWith(t, s, Sweeping{}, func() []recovery.Ref {
 						mu.Lock()
 						defer mu.Unlock()
 						return slices.Collect(maps.Keys(stored))

@@ -34,11 +34,19 @@ func (g graceTime) covers(path string) bool {
 	return err == nil && time.Since(info.ModTime()).Abs() < time.Duration(g)
 }
 
-// Sweep removes all that was not kept, but for files younger than grace and what they need.
-func (c *Collection) Sweep(ctx context.Context, grace time.Duration) (result Collected, err error) {
-	s := c.session.store
+// Sweeping says what garbage a sweep leaves.
+type Sweeping struct {
+	// Grace is the age below which a file stays, with all that it needs.
+	Grace time.Duration
+	// Thrifty leaves a little garbage in a pack, unlisted, rather than copy all the rest of it.
+	Thrifty bool
+}
+
+// Sweep removes what was not kept.
+func (c *Collection) Sweep(ctx context.Context, how Sweeping) (result Collected, err error) {
+	s, grace := c.session.store, graceTime(how.Grace)
 	before := s.Size()
-	old, err := c.keepYoung(ctx, graceTime(grace))
+	old, err := c.keepYoung(ctx, grace)
 	if err != nil {
 		return result, nothingRemoved(err)
 	}
@@ -47,11 +55,11 @@ func (c *Collection) Sweep(ctx context.Context, grace time.Duration) (result Col
 		return Collected{}, nothingRemoved(err)
 	}
 	// What takes no room to remove goes first, and makes room for rewriting.
-	if result.Clones, err = c.removeClones(graceTime(grace)); err == nil {
-		err = c.removePacks(graceTime(grace))
+	if result.Clones, err = c.removeClones(grace); err == nil {
+		err = c.removePacks(grace)
 	}
 	if err == nil {
-		err = c.rewrite(ctx, c.toRewrite(old))
+		err = c.rewrite(ctx, c.toRewrite(old, how.Thrifty))
 	}
 	result.StoreBytes = s.Size()
 	result.FreedBytes = max(0, before-result.StoreBytes)

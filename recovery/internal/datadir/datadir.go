@@ -28,9 +28,12 @@ func Explain(err error) error {
 	return err
 }
 
+// QuarantineFolder is where damaged files go.
+func QuarantineFolder(dir string) string { return filepath.Join(dir, "quarantine") }
+
 // Quarantine moves a damaged file aside, never over another, and returns its new path.
 func Quarantine(dir, path string) (string, error) {
-	folder := filepath.Join(dir, "quarantine")
+	folder := QuarantineFolder(dir)
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return "", err
 	}

@@ -29,6 +29,23 @@ func (a *App) Doctor(ctx context.Context) (retention.Health, error) {
 
 // Collect expires old history and frees the space that nothing needs, apart from files younger than grace.
 func (a *App) Collect(ctx context.Context, grace time.Duration) (retention.Collected, error) {
+	return a.collect(ctx, grace, false)
+}
+
+// Tidy is Collect for routine use: it rewrites only the packs that are worth it.
+func (a *App) Tidy(ctx context.Context) (retention.Collected, error) {
+	return a.collect(ctx, Grace, true)
+}
+
+func (a *App) collect(ctx context.Context, grace time.Duration, thrifty bool) (_ retention.Collected, err error) {
+	if isFile(a.purgeMark()) {
+		grace, thrifty = 0, false
+		defer func() {
+			if err == nil {
+				_ = os.Remove(a.purgeMark()) // if it stays, the next collection is thorough too
+			}
+		}()
+	}
 	c := a.Config()
 	sizes, err := withStore(ctx, a, func(store recovery.Store) (map[int64]int64, error) {
 		a.forgetGoneFiles(store)
@@ -37,7 +54,7 @@ func (a *App) Collect(ctx context.Context, grace time.Duration) (retention.Colle
 	if err != nil {
 		return retention.Collected{}, err
 	}
-	return retention.Collect(ctx, a.ledger, a.store, retention.Policy{Keep: c.DBGuard.Retention(), Grace: grace,
+	return retention.Collect(ctx, a.ledger, a.store, retention.Policy{Keep: c.DBGuard.Retention(), Grace: grace, Thrifty: thrifty,
 		Quota: func(source int64) int64 { return c.Storage.Quota(sizes[source]) },
 		Folders: retention.Compaction{All: time.Duration(c.Compaction.AllMinutes) * time.Minute, FiveMinutes: config.Days(c.Compaction.FiveMinuteDays),
 			Hourly: config.Days(c.Compaction.HourlyDays), Daily: config.Days(c.Compaction.DailyDays), Weekly: c.Compaction.Weekly}}, time.Now())
@@ -76,21 +93,4 @@ func (a *App) forgetGoneFiles(store recovery.Store) {
 			_ = a.ledger.Save(&db.Source)
 		}
 	}
-}
-
-// purge erases all that is stored of some sources. Their events stay listed, since they are links of the chain.
-func (a *App) purge(ctx context.Context, sources ...int64) error {
-	for _, id := range sources {
-		unlock, err := a.ledger.Lock(ctx, id)
-		if err != nil {
-			return err
-		}
-		err = a.ledger.Purge(id)
-		if unlock(); err != nil {
-			return err
-		}
-	}
-	_ = os.RemoveAll(a.cachePath("")) // the index has their paths and messages
-	_, err := a.Collect(ctx, 0)
-	return err
 }

@@ -122,7 +122,7 @@ func maintain(ctx context.Context, a *app.App, log *slog.Logger) {
 		if !pause(ctx, collectEvery) {
 			return
 		}
-		if result, err := a.Collect(ctx, app.Grace); err != nil && ctx.Err() == nil {
+		if result, err := a.Tidy(ctx); err != nil && ctx.Err() == nil {
 			log.Error("garbage collection failed", "error", err)
 		} else if result.FreedBytes > 0 {
 			log.Info("collected garbage", "bytes", result.FreedBytes)
