@@ -77,8 +77,14 @@ func New(ctx context.Context, in Input) (*Plan, error) {
 		return true
 	}))
 	p.dropIdle("", true)
+	var remade []string
 	for _, w := range p.Writes {
-		m.describe(w)
+		if m.describe(w); w.Is.Is(tree.Database) && !w.Was.Is(tree.Database) && !in.Request.Elsewhere {
+			remade = append(remade, w.Path)
+		}
+	}
+	if len(remade) > 0 {
+		p.Preview.Warn("afterwards, restart any program that had %s open, or it goes on writing to the deleted file", tree.Mention(remade, mentioned))
 	}
 	return p, cmp.Or(m.err, ctx.Err())
 }

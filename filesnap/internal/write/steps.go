@@ -56,7 +56,6 @@ func (w *writer) remove(dir *os.Root, name string, c merge.Write) error {
 	if err := expect(dir, name, c.Was); err != nil {
 		return err
 	}
-	names := []string{name}
 	switch c.Was.Kind {
 	case tree.Folder:
 		entries, _ := fs.ReadDir(dir.FS(), name) // removing it reports what is wrong
@@ -69,10 +68,16 @@ func (w *writer) remove(dir *os.Root, name string, c merge.Write) error {
 		if saved, err := w.Databases.Capture(w.ctx, w.full(c.Path)); err != nil || saved.State.Ref != c.Was.Ref {
 			return cmp.Or(err, errChanged)
 		}
+		names := []string{name}
 		for _, suffix := range tree.SQLiteLogs {
 			names = append(names, name+suffix)
 		}
+		return w.Databases.Remove(w.ctx, w.full(c.Path), func() error { return unlink(dir, names...) })
 	}
+	return unlink(dir, name)
+}
+
+func unlink(dir *os.Root, names ...string) error {
 	for _, name := range names {
 		if err := dir.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err

@@ -103,6 +103,10 @@ func (s *sqliteFiles) Last(ctx context.Context, path string) filesnap.Saved {
 	}
 	states, _ := s.ledger.States(db.ID) // without them, the snapshot's own state serves
 	for _, state := range slices.Backward(states) {
+		// A file that was cut to nothing reads as an empty database, which is the accident and not what it took.
+		if c, err := dbguard.Cover(s.store, state.Ref); err != nil || c.Tables+len(c.Objects)+len(c.Unprotected) == 0 {
+			continue
+		}
 		if saved, err := s.saved(state); err == nil {
 			return saved
 		}
@@ -138,4 +142,49 @@ func (s *sqliteFiles) Restore(ctx context.Context, path string, state recovery.S
 		s.notice("Note on %s: %s.", db.Name, warning)
 	}
 	return c.advise(err)
+}
+
+func (s *sqliteFiles) Remove(ctx context.Context, path string, unlink func() error) error {
+	db, err := s.record(path)
+	if err != nil {
+		return err
+	}
+	c, err := s.open(s.store, db)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	keeper := s.keeper(s.store, db, c)
+	keeper.Ledger = removal{keeper.Ledger, unlink, s.project.Name}
+	_, err = keeper.CatchUp(ctx, recovery.Look{})
+	return c.advise(err)
+}
+
+// removal is the ledger of a look that deletes the database itself. Under the lock no other look can
+// take that for an accident, which would raise an alert and have `recover latest` bring the file back.
+type removal struct {
+	recovery.Ledger
+	unlink  func() error
+	project string
+}
+
+func (r removal) Lock(ctx context.Context, source int64) (func(), error) {
+	unlock, err := r.Ledger.Lock(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.unlink(); err != nil {
+		unlock()
+		return nil, err
+	}
+	return unlock, nil
+}
+
+func (r removal) Record(source int64, c *recovery.Commit) error {
+	for i := range c.Events {
+		if e := &c.Events[i]; e.Type == recovery.DropDatabase {
+			e.Type, e.Severity, e.Loss, e.Note = recovery.Recovered, recovery.Info, false, "removed by a recovery of "+r.project
+		}
+	}
+	return r.Ledger.Record(source, c)
 }
