@@ -28,7 +28,10 @@ func TestLostRepositoryComesBack(t *testing.T) {
 			p.sh(`git clone -qb side . ../clone; rm -rf .git; mv ../clone/.git .; rm -r ../clone`)
 		},
 		"its objects": func(p *project) { p.sh(`rm -rf .git/objects`) },
-		"its refs":    func(p *project) { p.sh(`rm -rf .git/refs`) },
+		"its objects overwritten": func(p *project) {
+			p.sh(`find .git/objects -type f -name '*.pack' -o -type f -path '*/objects/??/*' | while read -r f; do chmod u+w $f; echo rot | dd of=$f bs=1 seek=12 conv=notrunc; done`)
+		},
+		"its refs": func(p *project) { p.sh(`rm -rf .git/refs`) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, repository, withSmallLimit)

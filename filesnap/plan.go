@@ -16,7 +16,7 @@ func (s *source) Plan(ctx context.Context, request recovery.Request, now recover
 	if err != nil {
 		return nil, err
 	}
-	in := merge.Input{Trees: s.trees, Databases: s.databases, Request: request, Now: present.Root, Interrupted: interrupted.Root}
+	in := merge.Input{Root: s.config.Root, Trees: s.trees, Databases: s.databases, Request: request, Now: present.Root, Interrupted: interrupted.Root}
 	if in.Steps, err = loadSteps(s.trees, request.Steps); err != nil {
 		return nil, err
 	}

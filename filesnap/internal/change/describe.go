@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"uhoh/filesnap/internal/gitdir"
 	"uhoh/filesnap/internal/scan"
 	"uhoh/filesnap/internal/tree"
 	"uhoh/recovery"
@@ -136,60 +135,4 @@ func (d *Difference) isEmergency(before *tree.Entry, t Thresholds) bool {
 		deleted += max(n, 0)
 	}
 	return deleted > 0 && deleted >= t.Files && float64(deleted) >= t.Share*float64(before.Holds().Files)-1e-9
-}
-
-// repositories is what happened to git's data.
-type repositories struct {
-	lost, topLost bool
-	notes         []string
-}
-
-func readRepositories(r *tree.Reader, items []Item) (all repositories, err error) {
-	for _, it := range items {
-		path := tree.Printable(it.Path)
-		lost, err := gitdir.Lost(r, it.Before, it.After)
-		if err != nil {
-			return all, err
-		}
-		had, has, err := r.FindBoth(it.Before, it.After, "objects")
-		if err != nil {
-			return all, err
-		}
-		switch {
-		case lost && it.After == nil:
-			all.notes = append(all.notes, "the repository "+path+" is gone")
-		case lost:
-			all.notes = append(all.notes, "the repository "+path+" was wrecked or replaced")
-		case had.Holds().Files > 0 && has.Holds().Files == 0 && !has.Is(tree.Unkept):
-			lost, all.notes = true, append(all.notes, "the objects of "+path+" are gone")
-		case it.Before != nil:
-			moved, err := movedRefs(r, it)
-			if err != nil {
-				return all, err
-			} else if moved != "" {
-				all.notes = append(all.notes, strings.TrimPrefix(path, ".")+": "+moved)
-			}
-		}
-		all.lost, all.topLost = all.lost || lost, all.topLost || lost && it.Path == tree.GitFolder
-	}
-	return all, nil
-}
-
-func movedRefs(r *tree.Reader, it Item) (string, error) {
-	before, err := gitdir.ReadRefs(r, it.Before)
-	if err != nil {
-		return "", err
-	}
-	after, err := gitdir.ReadRefs(r, it.After)
-	var moved []string
-	for _, name := range gitdir.Differing(before, after) {
-		verb := " moved"
-		if before[name] == "" {
-			verb = " made"
-		} else if after[name] == "" {
-			verb = " deleted"
-		}
-		moved = append(moved, gitdir.Short(name)+verb)
-	}
-	return tree.Mention(moved, 3), err
 }

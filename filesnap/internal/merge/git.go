@@ -41,10 +41,15 @@ func (m *merger) repository(path string, before, after, now *tree.Entry) *tree.E
 			whole = m.clash(path, "the repository has other commits or branches since", nil)
 		}
 	}
-	if !whole {
-		m.nameMovedRefs(path, was, left, is)
+	if whole {
+		if m.restoring && !asked && !interrupted && len(is) > 1 && len(gitdir.Differing(was, is)) > 0 {
+			m.preview.Warn("%s is another repository now, and its branches give way to the snapshot's; its commits stay in it", tree.Printable(path))
+		}
+		return m.overlay(path, gitdir.Repo, before, now, true)
 	}
-	return m.overlay(path, gitdir.Repo, before, now, whole)
+	m.nameMovedRefs(path, was, left, is)
+	m.nameMissingFiles(path, before, after, now)
+	return m.submodules(path, before, after, now, m.overlay(path, gitdir.Repo, before, now, false))
 }
 
 func (m *merger) lost(then, now *tree.Entry) bool {
@@ -59,7 +64,7 @@ func (m *merger) refs(dir *tree.Entry) gitdir.Refs {
 	return refs
 }
 
-// overlay lays then over now: all of it if whole is set, and else only the objects that are missing.
+// overlay lays then over now: all of it if whole is set, and else only the objects that are missing or damaged.
 func (m *merger) overlay(path string, zone gitdir.Zone, then, now *tree.Entry, whole bool) *tree.Entry {
 	either := cmp.Or(then, now)
 	if either.Kind == tree.Folder {
@@ -69,6 +74,10 @@ func (m *merger) overlay(path string, zone gitdir.Zone, then, now *tree.Entry, w
 	switch {
 	case tree.Identical(then, now) || !m.paths.Touch(path) || then.Is(tree.Unkept) || now.Is(tree.Unkept):
 		return now
+	case then == nil && m.find(now, "objects").Is(tree.Folder) && m.find(now, gitdir.Head) != nil:
+		return now // a later submodule's repository, which is never removed either
+	case zone == gitdir.Objects && m.isDamaged(path, then, now):
+		return then
 	case either.Kind != tree.Folder && writable && (!tree.SameContent(then, now) || then.Mode != now.Mode):
 		return then
 	case either.Kind != tree.Folder, !now.Is(tree.Folder) && !writable, then == nil && !writable:
@@ -92,14 +101,41 @@ func (m *merger) overlay(path string, zone gitdir.Zone, then, now *tree.Entry, w
 	return result
 }
 
+func (m *merger) isDamaged(path string, then, now *tree.Entry) bool {
+	damaged, err := gitdir.Damaged(m.Trees, path, then, now)
+	if m.check(err); damaged {
+		m.mended[path] = true
+	}
+	return damaged
+}
+
+// nameMissingFiles names what git does not delete by itself, and a recovery does not put back unasked.
+func (m *merger) nameMissingFiles(path string, before, after, now *tree.Entry) {
+	var missing []string
+	for _, name := range []string{"config", "hooks", "index", "info/exclude", "logs", "packed-refs"} {
+		if m.find(before, name) != nil && m.find(after, name) == nil && m.find(now, name) == nil {
+			missing = append(missing, tree.Join(path, name))
+		}
+	}
+	if len(missing) > 0 {
+		m.preview.Warn("deleted since, and left so unless you name it or add --git: %s", tree.Mention(missing, mentioned))
+	}
+}
+
 // refsNamed bounds the warnings about one repository.
 const refsNamed = 10
 
 func (m *merger) nameMovedRefs(path string, before, after, now gitdir.Refs) {
 	moved := slices.DeleteFunc(gitdir.Differing(before, after), func(name string) bool { return before[name] == "" || before[name] == now[name] })
 	command := "git"
-	if dir, _ := tree.Split(path); dir != "" {
+	if dir, name := tree.Split(path); name != tree.GitFolder {
+		command += " --git-dir " + phrase.Word(path)
+	} else if dir != "" {
 		command += " -C " + phrase.Word(dir)
+	}
+	var where string
+	if path != tree.GitFolder {
+		where = " in " + tree.Printable(path)
 	}
 	shown, more := phrase.First(moved, refsNamed)
 	for _, name := range shown {
@@ -115,7 +151,7 @@ func (m *merger) nameMovedRefs(path string, before, after, now gitdir.Refs) {
 			m.preview.Warn("git's refs have changed since, and are left as they are; --git puts them back")
 			continue
 		}
-		m.preview.Warn("git's %s %s since, and is left as it is; afterwards `%s` puts it back, or add --git", tree.Printable(gitdir.Short(name)), fate, tree.Printable(way))
+		m.preview.Warn("git's %s%s %s since, and is left as it is; afterwards `%s` puts it back, or add --git", tree.Printable(gitdir.Short(name)), where, fate, tree.Printable(way))
 	}
 	if more > 0 {
 		m.preview.Warn("%d more of git's refs have changed since; --git puts them back", more)

@@ -22,7 +22,8 @@ type merger struct {
 	err error
 
 	preview *recovery.Preview
-	merged  map[string]bool
+	// merged has the texts that were merged, and mended the objects of git that were damaged.
+	merged, mended map[string]bool
 	// unkept lists by reason what cannot come back, and left what is new but cannot be removed.
 	unkept map[string][]string
 	left   []string

@@ -24,6 +24,8 @@ type Step struct {
 
 // Input is what a plan is made from.
 type Input struct {
+	// Root is the folder's place on disk.
+	Root      string
 	Trees     *tree.Reader
 	Databases tree.Databases
 	Request   recovery.Request
@@ -52,7 +54,7 @@ type Plan struct {
 func New(ctx context.Context, in Input) (*Plan, error) {
 	p := &Plan{}
 	m := &merger{Input: in, ctx: ctx, preview: &p.Preview, paths: in.Request.Scope.Paths, restoring: len(in.Request.Steps) == 0,
-		merged: map[string]bool{}, unkept: map[string][]string{}}
+		merged: map[string]bool{}, mended: map[string]bool{}, unkept: map[string][]string{}}
 	if m.policy = in.Request.OnConflict; m.restoring {
 		m.policy = recovery.Skip // nothing is later than now, so only what is not kept can be in the way
 	}
@@ -63,6 +65,10 @@ func New(ctx context.Context, in Input) (*Plan, error) {
 	}
 	if m.restoring {
 		m.noteGaps(m.step.Before.Root)
+	}
+	target = m.relink(target)
+	if len(m.mended) > 0 {
+		p.Preview.Warn("%d of git's objects have been damaged, and are replaced; if `git fsck` still complains afterwards, --git also puts back the index and refs", len(m.mended))
 	}
 	for _, reason := range slices.Sorted(maps.Keys(m.unkept)) {
 		p.Preview.Warn("not kept, so it cannot come back (%s): %s", reason, tree.Mention(m.unkept[reason], mentioned))

@@ -147,3 +147,27 @@ func (r *Reader) Diff(path string, a, b *Entry, visit func(path string, a, b *En
 	}
 	return r.Align(func(name string, e []*Entry) error { return r.Diff(Join(path, name), e[0], e[1], visit) }, a, b)
 }
+
+// Graft returns a folder like dir that has e at path. Folders that it lacks on the way are made like those of model.
+func (r *Reader) Graft(dir, model *Entry, path string, e *Entry) (*Entry, error) {
+	if path == "" {
+		return e, nil
+	}
+	name, rest, _ := strings.Cut(path, "/")
+	child, childModel, err := r.FindBoth(dir, model, name)
+	if err == nil {
+		child, err = r.Graft(child, childModel, rest, e)
+	}
+	if err != nil {
+		return nil, err
+	}
+	listing, err := r.List(dir)
+	listing = append(slices.DeleteFunc(slices.Clone(listing), func(e Entry) bool { return e.Name == name }), *child)
+	slices.SortFunc(listing, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
+	if !dir.Is(Folder) {
+		return model.WithListing(listing), err
+	}
+	result := dir.WithListing(listing)
+	result.Time = AnyTime
+	return result, err
+}

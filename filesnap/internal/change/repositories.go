@@ -1,0 +1,95 @@
+package change
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"uhoh/filesnap/internal/gitdir"
+	"uhoh/filesnap/internal/tree"
+)
+
+// repositories is what happened to git's data.
+type repositories struct {
+	lost, topLost bool
+	notes         []string
+}
+
+func readRepositories(r *tree.Reader, items []Item) (all repositories, err error) {
+	for ; len(items) > 0; items = items[1:] {
+		it := items[0]
+		path := tree.Printable(it.Path)
+		lost, err := gitdir.Lost(r, it.Before, it.After)
+		if err != nil {
+			return all, err
+		}
+		had, has, err := r.FindBoth(it.Before, it.After, "objects")
+		if err != nil {
+			return all, err
+		}
+		damaged, err := gitdir.CountDamaged(r, it.Before, it.After)
+		if err != nil {
+			return all, err
+		}
+		if !lost {
+			inner, err := submodules(r, it)
+			if err != nil {
+				return all, err
+			}
+			items = append(slices.Clip(items), inner...)
+		}
+		switch {
+		case lost && it.After == nil:
+			all.notes = append(all.notes, "the repository "+path+" is gone")
+		case lost:
+			all.notes = append(all.notes, "the repository "+path+" was wrecked or replaced")
+		case had.Holds().Files > 0 && has.Holds().Files == 0 && !has.Is(tree.Unkept):
+			lost, all.notes = true, append(all.notes, "the objects of "+path+" are gone")
+		case damaged > 0:
+			lost, all.notes = true, append(all.notes, fmt.Sprintf("%d of the objects of %s were damaged", damaged, path))
+		case it.Before != nil:
+			moved, err := movedRefs(r, it)
+			if err != nil {
+				return all, err
+			} else if moved != "" {
+				all.notes = append(all.notes, strings.TrimPrefix(path, ".")+": "+moved)
+			}
+		}
+		all.lost, all.topLost = all.lost || lost, all.topLost || lost && it.Path == tree.GitFolder
+	}
+	return all, nil
+}
+
+func movedRefs(r *tree.Reader, it Item) (string, error) {
+	before, err := gitdir.ReadRefs(r, it.Before)
+	if err != nil {
+		return "", err
+	}
+	after, err := gitdir.ReadRefs(r, it.After)
+	var moved []string
+	for _, name := range gitdir.Differing(before, after) {
+		verb := " moved"
+		if before[name] == "" {
+			verb = " made"
+		} else if after[name] == "" {
+			verb = " deleted"
+		}
+		moved = append(moved, gitdir.Short(name)+verb)
+	}
+	return tree.Mention(moved, 3), err
+}
+
+// submodules lists the repositories inside it that differ.
+func submodules(r *tree.Reader, it Item) (inner []Item, err error) {
+	names, err := gitdir.Submodules(r, it.Before)
+	for _, name := range names {
+		before, after, err := r.FindBoth(it.Before, it.After, name)
+		if err != nil {
+			return nil, err
+		}
+		if !tree.Identical(before, after) && !after.Is(tree.Unkept) {
+			inner = append(inner, Item{Path: tree.Join(it.Path, name), Before: before, After: after})
+		}
+	}
+	return inner, err
+}
