@@ -25,6 +25,9 @@ func (s *source) Capture(ctx context.Context, previous recovery.Picture, full bo
 			return previous, nil
 		}
 	}
+	if s.feed != nil {
+		return s.follow(ctx, previous, full)
+	}
 	var picture recovery.Picture
 	err := s.read(ctx, func(r engine.Reader) (err error) {
 		picture, err = (&capture{source: s, reader: r, full: full}).take(ctx, previous)
@@ -33,11 +36,15 @@ func (s *source) Capture(ctx context.Context, previous recovery.Picture, full bo
 	return picture, err
 }
 
-// read starts again each time that a read gives way to the application.
 func (g *Guard) read(ctx context.Context, read func(engine.Reader) error) error {
+	return g.patiently(ctx, func() error { return g.db.Read(ctx, read) })
+}
+
+// patiently starts again each time that a read gives way to the application.
+func (g *Guard) patiently(ctx context.Context, read func() error) error {
 	deadline := time.Now().Add(g.config.LockTimeout)
 	for attempt, pause := 1, 20*time.Millisecond; ; attempt, pause = attempt+1, min(2*pause, time.Second) {
-		err := g.db.Read(ctx, read)
+		err := read()
 		if !errors.Is(err, engine.ErrRetry) || attempt >= fewestAttempts && time.Now().After(deadline) {
 			return err
 		}
@@ -65,11 +72,17 @@ type capture struct {
 	only map[schemas.ID]bool
 }
 
-func (c *capture) take(ctx context.Context, previous recovery.Picture) (recovery.Picture, error) {
-	last, err := c.states.Load(previous.Ref)
+func (c *capture) load(previous recovery.Ref) (*state.State, error) {
+	last, err := c.states.Load(previous)
 	if c.full && errors.Is(err, recovery.ErrDamaged) {
-		last, err = c.states.Load(recovery.Ref{})
+		return c.states.Load(recovery.Ref{})
 	}
+	return last, err
+}
+
+// take reads the tables, without a feed or within a recovery.
+func (c *capture) take(ctx context.Context, previous recovery.Picture) (recovery.Picture, error) {
+	last, err := c.load(previous.Ref)
 	if err != nil {
 		return recovery.Picture{}, err
 	}
@@ -82,7 +95,11 @@ func (c *capture) take(ctx context.Context, previous recovery.Picture) (recovery
 	if c.only != nil && !unchanged {
 		picture.Token = "" // it would vouch for tables that were not read
 	}
-	next := c.outline(survey)
+	next, at := c.outline(survey), c.cursorOf(previous)
+	if c.feed != nil {
+		// A recovery rests on rows that it has read itself, and not on the feed's word.
+		unchanged, next.FeedLimits = false, last.FeedLimits
+	}
 	for i := range next.Records {
 		record := &next.Records[i]
 		t, was := next.Catalog.Table(record.Table), last.Table(record.Table)
@@ -94,10 +111,20 @@ func (c *capture) take(ctx context.Context, previous recovery.Picture) (recovery
 			err = recovery.WithHint(fmt.Errorf("%s was made or altered during the recovery", t.ID), "run the command again")
 		default:
 			err = c.readTable(ctx, t, was, record)
+			at.place(t.ID, survey.Position)
+			if survey.Tables[t.ID].Unfollowed {
+				at.place(t.ID, "")
+			}
+			if c.feed != nil && was.Captured() && state.SameRows(was, &state.Table{Table: t, Saved: *record}) {
+				record.Chunks = was.Saved.Chunks // the same rows in another order are no reason to plan again
+			}
 		}
 		if err != nil {
 			return recovery.Picture{}, err
 		}
+	}
+	if c.feed != nil {
+		picture.Cursor = at.encode()
 	}
 	picture.Ref, err = next.Save(c.states.Store, last, previous.Ref)
 	return picture, err
@@ -124,7 +151,7 @@ func (c *capture) readTable(ctx context.Context, t *schemas.Table, was *state.Ta
 // outline makes a state without rows, which says for each table whether it will have them.
 func (g *Guard) outline(survey *engine.Survey) *state.State {
 	s := &state.State{Missing: survey.Missing, Server: survey.Server, Catalog: survey.Catalog,
-		Counters: survey.Counters, Roles: survey.Roles, Gaps: survey.Gaps}
+		Counters: survey.Counters, Roles: survey.Roles, Gaps: survey.Gaps, FeedLimits: survey.FeedLimits}
 	if s.Catalog == nil {
 		s.Catalog = schemas.NewCatalog(nil)
 	}

@@ -22,6 +22,8 @@ type Coverage struct {
 	// Objects counts the other protected definitions, by kind.
 	Objects     []KindCount   `json:"objects"`
 	Unprotected []Unprotected `json:"unprotected"`
+	// FeedLimits say what the feed misses, or why it does not work.
+	FeedLimits []string `json:"feed_limits,omitempty"`
 }
 
 // KindCount counts the objects of one kind.
@@ -74,7 +76,7 @@ func (g *Guard) Test(ctx context.Context) (Coverage, error) {
 }
 
 func cover(s *state.State) Coverage {
-	c := Coverage{Server: s.Server, Missing: s.Missing, Objects: []KindCount{}, Unprotected: []Unprotected{}}
+	c := Coverage{Server: s.Server, Missing: s.Missing, FeedLimits: s.FeedLimits, Objects: []KindCount{}, Unprotected: []Unprotected{}}
 	for _, r := range s.Records {
 		if r.Unprotected != "" {
 			c.Unprotected = append(c.Unprotected, Unprotected{fmt.Sprintf("rows of %s", r.Table), r.Unprotected})

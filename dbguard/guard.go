@@ -12,7 +12,9 @@ import (
 	"uhoh/dbguard/internal/engine"
 	"uhoh/dbguard/internal/rows"
 	"uhoh/dbguard/internal/state"
+	"uhoh/dbguard/statement"
 	"uhoh/recovery"
+	"uhoh/schemas"
 )
 
 // Opener is the Open function of an engine's package.
@@ -28,6 +30,10 @@ type Config struct {
 	// MassRows and MassShare are the thresholds of a mass change.
 	MassRows  int64
 	MassShare float64
+	// Feed, if set, asks for the engine's feed. It is an id of this guard, of letters and digits.
+	Feed string
+	// Dialect is that of the engine's statements.
+	Dialect statement.Dialect
 	// Remote says that the server is not known to run on this machine.
 	Remote bool
 	// LockTimeout bounds the wait for the application's locks.
@@ -42,17 +48,36 @@ type Config struct {
 type Guard struct {
 	db     engine.Database
 	config Config
+	// feed is db again, if its feed is in use.
+	feed   engine.Feeder
+	finder state.Finder
 	// outdated is a token that Watch has just found wrong, so its look need not ask again.
 	outdated string
 }
 
 // New prepares to guard the database at conn. It connects on demand.
 func New(open Opener, conn string, config Config) (*Guard, error) {
-	db, err := open(conn, engine.Options{WorkDir: config.WorkDir, Remote: config.Remote, LockTimeout: config.LockTimeout})
+	db, err := open(conn, engine.Options{WorkDir: config.WorkDir, Remote: config.Remote, LockTimeout: config.LockTimeout,
+		Feed: config.Feed, Excluded: config.excluded})
 	if err != nil {
 		return nil, err
 	}
-	return &Guard{db: db, config: config}, nil
+	g := &Guard{db: db, config: config}
+	if config.Feed != "" {
+		g.feed, _ = db.(engine.Feeder)
+	}
+	return g, nil
+}
+
+// excluded lists the tables whose rows the user has left out.
+func (c Config) excluded(catalog *schemas.Catalog) map[schemas.ID]bool {
+	wanted, unwanted := lookUpAll(catalog, c.Tables), lookUpAll(catalog, c.Exclude)
+	for _, t := range catalog.Tables() {
+		if len(c.Tables) > 0 && !wanted[t.ID] {
+			unwanted[t.ID] = true
+		}
+	}
+	return unwanted
 }
 
 // Close lets go of the database.
@@ -68,7 +93,7 @@ func (g *Guard) token(version string) string {
 	if version == "" {
 		return ""
 	}
-	return string(rows.Hash(fmt.Append(nil, version, g.config.Tables, g.config.Exclude, g.config.MaxTableBytes)).Text())
+	return string(rows.Hash(fmt.Append(nil, version, g.config.Tables, g.config.Exclude, g.config.MaxTableBytes, g.config.Feed)).Text())
 }
 
 // source implements [recovery.Source].

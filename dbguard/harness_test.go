@@ -14,6 +14,7 @@ import (
 	"uhoh/dbguard/mysql"
 	"uhoh/dbguard/postgres"
 	"uhoh/dbguard/sqlite"
+	"uhoh/dbguard/statement"
 	"uhoh/recovery"
 	"uhoh/recovery/recoverytest"
 	"uhoh/testenv"
@@ -39,7 +40,7 @@ type subject struct {
 // each runs a case on every flavor, on a database that starts with schema.
 func each(t *testing.T, flavors []testenv.Flavor, schema string, run func(s *subject)) {
 	t.Parallel()
-	testenv.Each(t, flavors, func(t *testing.T, db *testenv.Database) {
+	eachMode(t, flavors, func(t *testing.T, db *testenv.Database) {
 		db.Exec(t, translate(db.Flavor, schema))
 		run(guard(t, db, db.DSN, dbguard.Config{}))
 	})
@@ -50,6 +51,7 @@ func newGuard(t *testing.T, flavor testenv.Flavor, dsn string, c dbguard.Config)
 	dir := t.TempDir()
 	c.MassRows, c.MassShare, c.LockTimeout = 100, 0.05, 2*time.Second
 	c.WorkDir = func() (string, error) { return dir, nil }
+	c.Dialect = statement.Dialect(flavor.Engine())
 	if c.MaxTableBytes == 0 {
 		c.MaxTableBytes = 1 << 40
 	}
@@ -64,7 +66,13 @@ func newGuard(t *testing.T, flavor testenv.Flavor, dsn string, c dbguard.Config)
 
 func guard(t *testing.T, db *testenv.Database, dsn string, c dbguard.Config) *subject {
 	t.Helper()
+	if withFeed(t) {
+		c.Feed = "test"
+	}
 	s := &subject{t: t, db: db, guard: newGuard(t, db.Flavor, dsn, c)}
+	if withFeed(t) {
+		s.startFeed()
+	}
 	s.History = recoverytest.New(t, s.guard.Source, s.dump)
 	return s
 }
@@ -73,7 +81,7 @@ func (s *subject) dump() string {
 	if !s.db.Exists(s.t) {
 		return "no database"
 	}
-	return s.db.Dump(s.t)
+	return withoutFeed(s.db.Dump(s.t))
 }
 
 func (s *subject) is(engine string) bool { return s.db.Flavor.Engine() == engine }
@@ -132,7 +140,12 @@ func (s *subject) lose(damage string) recovery.Event {
 
 func (s *subject) cycle(damage string) recovery.Event {
 	s.t.Helper()
-	return s.Cycle(func() { s.exec(damage) })
+	s.Look(recovery.Look{})
+	intact := s.dump()
+	s.exec(damage)
+	loss := s.lossOf(intact)
+	s.RoundTrip(s.Reversal(loss), intact)
+	return loss
 }
 
 // restores checks the round trip of a restore to before the damage.

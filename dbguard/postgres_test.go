@@ -21,7 +21,7 @@ END $$;
 
 func eachFurnished(t *testing.T, run func(s *subject)) {
 	t.Parallel()
-	testenv.Each(t, postgreses, func(t *testing.T, db *testenv.Database) {
+	eachMode(t, postgreses, func(t *testing.T, db *testenv.Database) {
 		db.Exec(t, roles+fixture(t, "postgres-objects.sql"))
 		run(guard(t, db, db.DSN, dbguard.Config{}))
 	})

@@ -27,7 +27,7 @@ func TestRandomAccidents(t *testing.T) {
 	for seed := first; seed < first+rounds; seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			testenv.Each(t, testenv.Flavors, func(t *testing.T, db *testenv.Database) {
+			eachMode(t, testenv.Flavors, func(t *testing.T, db *testenv.Database) {
 				w := &world{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), engine: db.Flavor.Engine()}
 				schema := w.schema()
 				t.Log(schema)

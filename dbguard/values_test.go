@@ -13,7 +13,7 @@ import (
 
 func TestAwkwardValuesAndNames(t *testing.T) {
 	t.Parallel()
-	testenv.Each(t, testenv.Flavors, func(t *testing.T, db *testenv.Database) {
+	eachMode(t, testenv.Flavors, func(t *testing.T, db *testenv.Database) {
 		name := filepath.Join("..", db.Flavor.Engine(), "testdata", "awkward.sql")
 		if db.Flavor.Engine() == "postgres" {
 			name = "postgres-values.sql"

@@ -3,6 +3,7 @@ package dbguard
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"uhoh/dbguard/internal/engine"
@@ -11,6 +12,8 @@ import (
 
 const (
 	localPoll = 400 * time.Millisecond
+	// shortestRest bounds how often a feed can ask for a look.
+	shortestRest = 100 * time.Millisecond
 	// remotePoll is slow so that a metered or serverless host is not kept busy.
 	remotePoll = time.Minute
 
@@ -35,6 +38,8 @@ type Watcher struct {
 	NextBaseline func(last time.Time) time.Time
 	// Current is told each time up to which every change is known to be captured.
 	Current func(time.Time)
+	// Asked, if set, brings requests not to wait. Each is closed once the database has been looked at.
+	Asked <-chan chan struct{}
 }
 
 // Watch looks at the database whenever it has changed, until ctx ends or a look fails.
@@ -43,11 +48,21 @@ func (g *Guard) Watch(ctx context.Context, w Watcher) error {
 	if g.config.Remote {
 		poll = remotePoll
 	}
+	woken := make(chan struct{}, 1)
+	defer g.listenMeanwhile(ctx, woken)()
+	var asker chan struct{}
+	answer := func() {
+		if asker != nil {
+			close(asker)
+			asker = nil
+		}
+	}
+	defer answer()
 	var head recovery.Head
 	var confirmed, looked time.Time
 	pace := budget{credit: burst, at: time.Now()}
 	for {
-		now, rest := time.Now(), poll
+		now, rest := time.Now(), time.Duration(0)
 		version, err := g.db.Version(ctx)
 		unchanged := err == nil && version != "" && g.token(version) == head.Token
 		if unchanged {
@@ -69,15 +84,52 @@ func (g *Guard) Watch(ctx context.Context, w Watcher) error {
 				confirmed = head.State.Seen
 			}
 			if !baseline {
-				rest = max(poll, pace.spend(looked.Sub(now), looked))
+				rest = pace.spend(looked.Sub(now), looked)
 			}
 		}
 		if !confirmed.IsZero() {
 			w.Current(confirmed)
 		}
-		if err := sleep(ctx, rest); err != nil {
+		answer()
+		if asker, err = await(ctx, max(poll, rest), rest, woken, w.Asked); err != nil {
 			return err
 		}
+	}
+}
+
+// await waits for the next poll. The feed can cut that short, but not the budget's rest; a person can cut both.
+func await(ctx context.Context, poll, rest time.Duration, woken <-chan struct{}, asked <-chan chan struct{}) (chan struct{}, error) {
+	due, rested := time.After(poll), time.After(max(rest, shortestRest))
+	for wake := (<-chan struct{})(nil); ; {
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case asker := <-asked:
+			return asker, nil
+		case <-rested:
+			wake = woken
+		case <-wake:
+			return nil, nil
+		case <-due:
+			return nil, nil
+		}
+	}
+}
+
+func (g *Guard) listenMeanwhile(ctx context.Context, woken chan<- struct{}) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var listening sync.WaitGroup
+	listening.Go(func() {
+		g.Listen(ctx, func() {
+			select {
+			case woken <- struct{}{}:
+			default:
+			}
+		})
+	})
+	return func() {
+		cancel()
+		listening.Wait()
 	}
 }
 

@@ -211,13 +211,13 @@ func (a *application) write(ctx context.Context, tx Transaction) (*Commit, error
 		return nil, err
 	}
 	c := &Commit{Head: a.head, Label: Label{Trigger: "recovery"}}
-	c.Head.Token, c.Head.Alert = picture.Token, Repeat{}
+	c.Head.Token, c.Head.Cursor, c.Head.Alert = picture.Token, picture.Cursor, Repeat{}
 	c.setState(picture.Ref, started)
 	var change Change // none, if the source sees no difference in what was written
 	if len(changes) > 0 {
 		change = changes[0]
 	}
-	if err := c.join(a.Store, change, a.head.State, c.Head.State); err != nil {
+	if err := c.join(a.Store, change, a.head.State, c.Head.State, false); err != nil {
 		return nil, err
 	}
 	c.closeGroups()

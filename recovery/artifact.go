@@ -13,6 +13,9 @@ type Step struct {
 	Before Ref             `json:"before"`
 	After  Ref             `json:"after"`
 	Detail json.RawMessage `json:"detail"`
+	// Origin is set if the step is one transaction, and Journal if it is several.
+	Origin  Origin `json:"origin,omitzero"`
+	Journal Ref    `json:"journal,omitzero"`
 }
 
 type artifact struct {
@@ -39,7 +42,9 @@ func appendStep(s Store, previous Ref, step Step) (Ref, error) {
 	steps = append(steps, step)
 	var refs []Ref
 	for _, st := range steps {
-		refs = append(refs, st.Before, st.After)
+		if refs = append(refs, st.Before, st.After); !st.Journal.IsZero() {
+			refs = append(refs, st.Journal)
+		}
 	}
 	return PutJSON(s, artifact{artifactVersion, steps}, refs, previous)
 }

@@ -52,6 +52,8 @@ type Event struct {
 	After  State `json:"after,omitzero"`
 	// Artifact is zero for an event that changed nothing.
 	Artifact Ref `json:"artifact,omitzero"`
+	// Exact says that Before held right up to the event, as only a feed can tell.
+	Exact bool `json:"exact,omitempty"`
 	// First marks the full look that began a source's history.
 	First bool `json:"first,omitempty"`
 	// Members counts the looks that were grouped into the event.
@@ -73,8 +75,20 @@ type Description struct {
 	Tables  []TableCount   `json:"tables,omitempty"`
 	Objects []ObjectChange `json:"objects,omitempty"`
 	Files   FileCount      `json:"files,omitzero"`
+	// Transactions counts those that a feed has told, and Origin describes the one or its DDL.
+	Transactions int64  `json:"transactions,omitempty"`
+	Origin       Origin `json:"origin,omitzero"`
 	// Note is a sentence for what the other fields cannot say.
 	Note string `json:"note,omitempty"`
+}
+
+// Origin is what an engine tells of who made a change.
+type Origin struct {
+	Transaction string `json:"transaction,omitempty"`
+	// Statement has its literals masked.
+	Statement   string `json:"statement,omitempty"`
+	User        string `json:"user,omitempty"`
+	Application string `json:"application,omitempty"`
 }
 
 // TableCount counts the changed rows of a table.
@@ -126,8 +140,9 @@ func (d Description) size() int64 {
 	return n
 }
 
-// add counts the rows of a later member of a group.
+// add counts the rows and transactions of a later member of a group.
 func (d *Description) add(member Description) {
+	d.Transactions, d.Origin = d.Transactions+member.Transactions, Origin{}
 	for _, t := range member.Tables {
 		i := slices.IndexFunc(d.Tables, func(c TableCount) bool { return c.Name == t.Name })
 		if i < 0 {

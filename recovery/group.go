@@ -55,7 +55,7 @@ func (c *Commit) closeGroups() {
 
 // add records the changes that one look found. They join the open groups only
 // if all of them can, so that events stay in the order of what happened.
-func (c *Commit) add(s Store, changes []Change, before, after State) error {
+func (c *Commit) add(s Store, changes []Change, before, after State, exact bool) error {
 	standAlone, mixes := false, c.Head.GroupsDue(after.Time)
 	for _, ch := range changes {
 		alert := ch.Severity != Info
@@ -71,7 +71,7 @@ func (c *Commit) add(s Store, changes []Change, before, after State) error {
 		c.closeGroups()
 	}
 	for _, ch := range changes {
-		if err := c.join(s, ch, before, after); err != nil {
+		if err := c.join(s, ch, before, after, exact); err != nil {
 			return err
 		}
 	}
@@ -81,20 +81,20 @@ func (c *Commit) add(s Store, changes []Change, before, after State) error {
 	return nil
 }
 
-func (c *Commit) join(s Store, ch Change, before, after State) (err error) {
+func (c *Commit) join(s Store, ch Change, before, after State, exact bool) (err error) {
 	groups := c.Head.Groups
 	i := slices.IndexFunc(groups, func(g Group) bool { return ch.Group != "" && g.Key == ch.Group && g.Event.Loss == ch.Loss })
 	if i < 0 {
 		i = len(groups)
-		groups = append(groups, Group{ch.Group, after.Time, Event{Description: ch.Description, Before: before}})
+		groups = append(groups, Group{ch.Group, after.Time, Event{Description: ch.Description, Before: before, Exact: true}})
 	} else {
 		groups[i].Event.add(ch.Description)
 	}
 	e := &groups[i].Event
-	e.After = after
+	e.After, e.Exact = after, e.Exact && exact
 	if ch.Detail != nil {
 		e.Members++
-		e.Artifact, err = appendStep(s, e.Artifact, Step{before.Ref, after.Ref, ch.Detail})
+		e.Artifact, err = appendStep(s, e.Artifact, Step{before.Ref, after.Ref, ch.Detail, ch.Origin, ch.Journal})
 	}
 	c.Head.Groups = groups
 	return err

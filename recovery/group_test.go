@@ -25,7 +25,8 @@ func TestGrouping(t *testing.T) {
 		change Change
 	}
 	change := func(kind Type, severity Severity, group string, rows int64) Change {
-		return Change{Description{Type: kind, Severity: severity, Loss: true, Tables: []TableCount{{Name: "t", Deleted: rows}}}, group, []byte("{}")}
+		return Change{Description: Description{Type: kind, Severity: severity, Loss: true, Tables: []TableCount{{Name: "t", Deleted: rows}}},
+			Group: group, Detail: []byte("{}")}
 	}
 	small := func(second int64) look { return look{second, change(RowsChanged, Info, "small", 1)} }
 	alert := func(second, rows int64) look { return look{second, change(MassDelete, Critical, "mass", rows)} }
@@ -47,7 +48,7 @@ func TestGrouping(t *testing.T) {
 	} {
 		commit, store := &Commit{}, mapStore{}
 		for _, l := range c.looks {
-			if err := commit.add(store, []Change{l.change}, State{}, State{Time: time.Unix(l.second, 0)}); err != nil {
+			if err := commit.add(store, []Change{l.change}, State{}, State{Time: time.Unix(l.second, 0)}, false); err != nil {
 				t.Fatal(err)
 			}
 		}

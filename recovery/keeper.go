@@ -1,6 +1,7 @@
 package recovery
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -86,7 +87,13 @@ func (k *Keeper) catchUp(ctx context.Context, look Look) (*Commit, error) {
 		c.Events = append(c.Events, Event{Time: started, After: c.Head.State, First: head.State.Ref.IsZero(),
 			Description: Description{Type: cmp.Or(k.FullLook, Baseline), Severity: Info}})
 	}
-	return c, k.record(c)
+	if err := k.record(c); err != nil {
+		return nil, err
+	}
+	if feed, ok := k.Source.(Releaser); ok && !bytes.Equal(picture.Cursor, head.Cursor) {
+		feed.Release(ctx, picture)
+	}
+	return c, nil
 }
 
 func (c *Commit) addGap(last State, end time.Time, note string) {
@@ -94,13 +101,21 @@ func (c *Commit) addGap(last State, end time.Time, note string) {
 	c.Events = append(c.Events, Event{Time: end, Before: last, Description: Description{Type: Gap, Severity: Warn, Note: note}})
 }
 
-func (h Head) picture() Picture { return Picture{h.State.Ref, h.Token} }
+func (h Head) picture() Picture { return Picture{Ref: h.State.Ref, Token: h.Token, Cursor: h.Cursor} }
 
 // advance moves the head to a picture whose capture began at started, and
 // turns the difference into events.
 func (k *Keeper) advance(ctx context.Context, c *Commit, picture Picture, started time.Time) error {
+	seen := c.Head.State.Seen
+	c.Head.Token, c.Head.Cursor = picture.Token, picture.Cursor
+	for _, stage := range picture.Way {
+		if err := c.pass(k.Store, stage, seen); err != nil {
+			return err
+		}
+	}
+	// What the feed has not told is known only as of the last look.
 	before := c.Head.State
-	c.Head.Token = picture.Token
+	before.Seen = seen
 	if picture.Ref == before.Ref {
 		c.Head.State.Seen = started
 		return nil
@@ -113,7 +128,26 @@ func (k *Keeper) advance(ctx context.Context, c *Commit, picture Picture, starte
 	if err != nil {
 		return err
 	}
-	return c.add(k.Store, changes, before, c.Head.State)
+	return c.add(k.Store, changes, before, c.Head.State, false)
+}
+
+// pass moves the head to a stage. Its time is the source's, held between the last state's and now.
+func (c *Commit) pass(s Store, stage Stage, seen time.Time) error {
+	before, at := c.Head.State, time.Now().UTC()
+	if !stage.Time.IsZero() && stage.Time.Before(at) {
+		at = stage.Time.UTC()
+	}
+	if !at.After(before.Time) {
+		at = before.Time.Add(time.Nanosecond)
+	}
+	if before.Seen = seen; stage.Exact {
+		before.Seen = at
+	}
+	after := State{Ref: stage.Ref, Time: at, Seen: at}
+	if stage.Ref != before.Ref {
+		c.Head.State, c.States = after, append(c.States, after)
+	}
+	return c.add(s, stage.Changes, before, after, stage.Exact)
 }
 
 // setState dates a new state at the end of its capture, so that a restore to a

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/json"
 	"time"
 )
 
@@ -48,6 +49,8 @@ type Head struct {
 	Trigger string `json:"trigger,omitempty"`
 	// Token is the source's cheap proof that State still holds.
 	Token string `json:"token,omitempty"`
+	// Cursor is the source's place in its feed.
+	Cursor json.RawMessage `json:"cursor,omitempty"`
 	// Baseline is when the source was last read in full.
 	Baseline time.Time `json:"baseline,omitzero"`
 	// Groups collect small changes that are not in the ledger yet.

@@ -24,6 +24,24 @@ type Source interface {
 type Picture struct {
 	Ref   Ref
 	Token string
+	// Cursor is the source's own note of how far it has read its feed. It is stored in plain text.
+	Cursor json.RawMessage
+	// Way has the states that the source passed through since the previous picture, where a feed tells them.
+	Way []Stage
+}
+
+// Stage is a state on the way to a picture, with the changes that led to it.
+type Stage struct {
+	Ref     Ref
+	Time    time.Time
+	Changes []Change
+	// Exact says that the state before held right up to these changes.
+	Exact bool
+}
+
+// Releaser is a Source that keeps its feed until it is told that a picture is on record.
+type Releaser interface {
+	Release(ctx context.Context, stored Picture)
 }
 
 // Change is one part of the difference between two states.
@@ -34,6 +52,8 @@ type Change struct {
 	// Detail tells the source, later, which part of the difference this is.
 	// A change without one cannot be reversed.
 	Detail json.RawMessage
+	// Journal is the source's record of the transactions in it, if there are several.
+	Journal Ref
 }
 
 // Plan is a recovery that has been worked out.
@@ -96,9 +116,13 @@ type Scope struct {
 	Columns []string `json:"columns,omitempty"`
 	// Where is a condition in the engine's own SQL.
 	Where string `json:"where,omitempty"`
+	// Transaction names the one that the steps have been narrowed to.
+	Transaction string `json:"transaction,omitempty"`
 	// Paths are files and folders, from the top of a folder source and with slashes.
 	Paths []string `json:"paths,omitempty"`
 }
 
 // IsZero reports whether s takes everything.
-func (s Scope) IsZero() bool { return len(s.Tables)+len(s.Columns)+len(s.Where)+len(s.Paths) == 0 }
+func (s Scope) IsZero() bool {
+	return len(s.Tables)+len(s.Columns)+len(s.Where)+len(s.Transaction)+len(s.Paths) == 0
+}

@@ -29,6 +29,11 @@ func (t Thresholds) massUpdate(n, of int64) bool {
 	return n > 0 && (n >= t.Rows && t.share(n, of) || n == of && n > 1)
 }
 
+// MayAlert reports whether a transaction that removed rows, some for good, could be an alert.
+func (t Thresholds) MayAlert(deleted, removed, of int64) bool {
+	return t.massDelete(deleted, of) || t.massUpdate(removed, of)
+}
+
 func (t Thresholds) share(n, of int64) bool { return float64(n) >= t.Share*float64(of) }
 
 // tableChange is what happened to one table.

@@ -42,6 +42,26 @@ func (c content) read(store recovery.Store) ([]byte, error) {
 	return c.patch.apply(o.Data)
 }
 
+func (c *chunk) count(hash rows.Sum) {
+	if c.Rows == 0 {
+		c.Anchor = hash[0]
+	}
+	c.Rows++
+	c.Sum.Add(hash)
+}
+
+// list completes a record with its chunks, whose list is probably like another.
+func (r *Record) list(store recovery.Store, chunks []*chunk, like recovery.Ref) (err error) {
+	for _, c := range chunks {
+		r.Rows += int64(c.Rows)
+		r.Sum.Add(c.Sum)
+	}
+	if len(chunks) > 0 {
+		r.Chunks, err = saveChunks(store, chunks, like)
+	}
+	return err
+}
+
 func (t *Table) chunks() ([]chunk, error) {
 	if t == nil || t.Saved.Chunks.IsZero() {
 		return nil, nil

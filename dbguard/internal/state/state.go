@@ -26,6 +26,8 @@ type State struct {
 	Counters   []engine.Counter `json:"counters,omitempty"`
 	Roles      []string         `json:"roles,omitempty"`
 	Gaps       []string         `json:"gaps,omitempty"`
+	// FeedLimits say what the feed misses, if one was asked for.
+	FeedLimits []string `json:"feed_limits,omitempty"`
 
 	Catalog *schemas.Catalog `json:"-"`
 	store   recovery.Store
@@ -92,15 +94,35 @@ func (l *Loader) LoadPair(first, second recovery.Ref) (a, b *State, err error) {
 	return a, b, err
 }
 
+// SaveCatalog is the first half of Save. After it, CatalogRef tells whether any definition has changed.
+func (s *State) SaveCatalog(store recovery.Store, previous *State) (err error) {
+	if s.store = store; s.CatalogRef.IsZero() {
+		s.CatalogRef, err = recovery.PutJSON(store, s.Catalog, nil, previous.CatalogRef)
+	}
+	slices.SortFunc(s.Records, func(a, b Record) int { return a.Table.Compare(b.Table) })
+	slices.SortFunc(s.Counters, func(a, b engine.Counter) int { return a.Object.Compare(b.Object) })
+	return err
+}
+
+// Clone returns a state whose records and counters can be replaced without changing s.
+func (s *State) Clone() *State {
+	other := *s
+	other.Records, other.Counters = slices.Clone(s.Records), slices.Clone(s.Counters)
+	return &other
+}
+
+// Set replaces the record of one of the state's tables.
+func (s *State) Set(r Record) {
+	i, _ := slices.BinarySearchFunc(s.Records, r.Table, func(r Record, id schemas.ID) int { return r.Table.Compare(id) })
+	s.Records[i] = r
+}
+
 // Save stores s, which follows the state previous, stored as like.
 func (s *State) Save(store recovery.Store, previous *State, like recovery.Ref) (recovery.Ref, error) {
-	var err error
-	if s.CatalogRef, err = recovery.PutJSON(store, s.Catalog, nil, previous.CatalogRef); err != nil {
+	if err := s.SaveCatalog(store, previous); err != nil {
 		return recovery.Ref{}, err
 	}
 	s.Version = formatVersion
-	slices.SortFunc(s.Records, func(a, b Record) int { return a.Table.Compare(b.Table) })
-	slices.SortFunc(s.Counters, func(a, b engine.Counter) int { return a.Object.Compare(b.Object) })
 	refs := []recovery.Ref{s.CatalogRef}
 	for _, r := range s.Records {
 		if !r.Chunks.IsZero() {

@@ -95,11 +95,7 @@ func (w *Writer) Part(number uint64, digest engine.Digest) (bool, error) {
 // Row implements [engine.Sink].
 func (w *Writer) Row(row rows.Row) error {
 	hash := rows.Hash(row)
-	if w.open.Rows == 0 {
-		w.open.Anchor = hash[0]
-	}
-	w.open.Rows++
-	w.open.Sum.Add(hash)
+	w.open.count(hash)
 	w.data = append(append(w.data, row...), '\n')
 	if len(w.data) >= maxChunk || len(w.data) >= minChunk && hash[1]%chunkSpread <= uint64(len(row)) {
 		return w.cut()
@@ -140,19 +136,14 @@ func (w *Writer) forerunner() chunk {
 }
 
 // Finish stores the list of chunks, and completes the table's record.
-func (w *Writer) Finish(record *Record) (err error) {
+func (w *Writer) Finish(record *Record) error {
 	if err := w.cut(); err != nil {
 		return err
 	}
-	if err := w.saver.wait(); err != nil || len(w.chunks) == 0 {
+	if err := w.saver.wait(); err != nil {
 		return err
 	}
-	for _, c := range w.chunks {
-		record.Rows += int64(c.Rows)
-		record.Sum.Add(c.Sum)
-	}
-	record.Chunks, err = saveChunks(w.saver.store, w.chunks, w.list)
-	return err
+	return record.list(w.saver.store, w.chunks, w.list)
 }
 
 // Close waits until the writer has let go of the store.

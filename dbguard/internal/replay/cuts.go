@@ -1,0 +1,91 @@
+package replay
+
+import (
+	"cmp"
+	"slices"
+
+	"uhoh/dbguard/internal/engine"
+)
+
+// A state costs time and room, so only so many transactions of one look get their own.
+const (
+	// fewTransactions all do. Of more, so do that many of those that deleted rows.
+	fewTransactions = 24
+	mostAlerts      = 64
+)
+
+// candidate is a transaction that deserves states of its own.
+type candidate struct {
+	at      int
+	alert   bool
+	removed int64
+}
+
+// weigh notes the open transaction if it may be a loss that someone will want back alone.
+func (l *Log) weigh(txn engine.Transaction) {
+	c, deletes := candidate{at: l.count, alert: l.truncates || txn.DDL}, false
+	for _, t := range l.touched {
+		c.removed, deletes = c.removed+t.removed, deletes || t.removed > t.added
+		c.alert = c.alert || l.Detector.Thresholds.MayAlert(t.removed-t.added, t.removed, t.rows)
+	}
+	c.alert = c.alert || c.removed > 0 && len(l.unbounded(txn)) > 0
+	if c.alert || deletes {
+		l.candidates = append(l.candidates, c)
+	}
+	if len(l.candidates) > 4*(mostAlerts+fewTransactions) {
+		l.keepGravest()
+	}
+}
+
+// keepGravest keeps the largest alerts, and then the largest and latest of the other deletions.
+func (l *Log) keepGravest() {
+	slices.SortFunc(l.candidates, func(a, b candidate) int { return cmp.Or(cmp.Compare(b.removed, a.removed), b.at-a.at) })
+	room := map[bool]int{true: mostAlerts, false: fewTransactions}
+	l.candidates = slices.DeleteFunc(l.candidates, func(c candidate) bool {
+		room[c.alert]--
+		return room[c.alert] < 0
+	})
+}
+
+// alone returns the numbers of the transactions that get states of their own.
+func (l *Log) alone() map[int]bool {
+	alone := map[int]bool{}
+	l.keepGravest()
+	for _, c := range l.candidates {
+		alone[c.at] = true
+	}
+	for at := 0; at < l.count && l.count <= fewTransactions; at++ {
+		alone[at] = true
+	}
+	return alone
+}
+
+// placeDDL says before which transaction the definitions change, or none, and
+// whether that transaction is the one that changed them. Where the feed does not
+// tell, it is as late as can be, so that no state holds something from after its time.
+func (l *Log) placeDDL() (at int, told bool) {
+	needed, afterOld, firstNext := l.redefined(), 0, l.count
+	for _, t := range l.tracks {
+		if !t.reshaped {
+			continue
+		}
+		needed = true
+		if l.ddlAt[t.lastOld] {
+			afterOld = max(afterOld, t.lastOld)
+		} else {
+			afterOld = max(afterOld, t.lastOld+1)
+		}
+		if t.firstNext != none && !t.broken {
+			firstNext = min(firstNext, t.firstNext)
+		}
+	}
+	switch {
+	case !needed:
+		return none, false
+	case l.lastDDL >= afterOld && !l.next.Missing:
+		return l.lastDDL, true
+	case l.next.Missing && l.count > 0 && l.lastDDL == l.count-1:
+		return l.lastDDL, true
+	}
+	return max(afterOld, firstNext), false
+}

@@ -1,0 +1,201 @@
+package replay
+
+import (
+	"context"
+	"errors"
+	"math/big"
+	"slices"
+	"strconv"
+
+	"uhoh/dbguard/internal/engine"
+	"uhoh/dbguard/internal/journal"
+	"uhoh/dbguard/internal/rows"
+	"uhoh/dbguard/internal/state"
+	"uhoh/schemas"
+)
+
+// Doubt says that the feed does not fit the saved rows of a table.
+type Doubt struct{ Table schemas.ID }
+
+func (d Doubt) Error() string { return "the feed does not fit the saved rows of " + d.Table.Path() }
+
+// draft is a state with changes on their way into it.
+type draft struct {
+	ctx    context.Context
+	finder *state.Finder
+	base   *state.State
+	tables map[schemas.ID]*tableDraft
+}
+
+type tableDraft struct {
+	*state.Editor
+	truncated bool
+	// drawn follows the columns that a counter feeds.
+	drawn []drawn
+	cells []rows.Cell
+}
+
+type drawn struct {
+	counter  schemas.ID
+	position int
+	highest  *int64
+}
+
+func newDraft(ctx context.Context, finder *state.Finder, base *state.State) *draft {
+	return &draft{ctx, finder, base, map[schemas.ID]*tableDraft{}}
+}
+
+func (d *draft) table(id schemas.ID) (*tableDraft, error) {
+	if t := d.tables[id]; t != nil {
+		return t, nil
+	}
+	saved := d.base.Table(id)
+	if !saved.Captured() {
+		return nil, Doubt{id}
+	}
+	editor, err := state.NewEditor(d.ctx, saved, d.finder)
+	t := &tableDraft{Editor: editor}
+	for _, c := range d.base.Counters {
+		for _, column := range c.Feeds {
+			if position := saved.Position(column.Name); schemas.TableID(column.Schema, column.Table) == id && position >= 0 && !c.Descending {
+				t.drawn = append(t.drawn, drawn{counter: c.Object, position: position})
+			}
+		}
+	}
+	d.tables[id] = t
+	return t, err
+}
+
+func (d *draft) change(id schemas.ID, op journal.Op, row rows.Row) error {
+	t, err := d.table(id)
+	switch {
+	case err != nil:
+		return err
+	case op == journal.Remove:
+		return t.Remove(row)
+	case op == journal.Truncate:
+		t.Clear()
+		t.truncated = true
+		for i := range t.drawn {
+			t.drawn[i].highest = nil
+		}
+		return nil
+	}
+	if len(t.drawn) > 0 {
+		t.cells = row.Split(t.cells)
+	}
+	for i := range t.drawn {
+		column := &t.drawn[i]
+		if column.position >= len(t.cells) {
+			return Doubt{id}
+		}
+		if n, err := strconv.ParseInt(string(t.cells[column.position]), 10, 64); err == nil && (column.highest == nil || n > *column.highest) {
+			column.highest = new(n)
+		}
+	}
+	return t.Add(row)
+}
+
+// finish returns the changed state, which is not stored yet. A feed does not tell
+// of counters, so they follow the rows, as far as they have gone in the later state.
+func (d *draft) finish(later *state.State) (*state.State, error) {
+	defer d.close()
+	s := d.base.Clone()
+	for id, t := range d.tables {
+		record, err := t.Finish()
+		if errors.Is(err, state.ErrNoSuchRow) {
+			return nil, Doubt{id}
+		} else if err != nil {
+			return nil, err
+		}
+		if t.truncated {
+			record.Storage += "+" // any other value tells a truncation from a delete
+		}
+		s.Set(record)
+		for _, column := range t.drawn {
+			c := s.Counter(column.counter)
+			*c = follow(*c, later.Counter(column.counter), t.truncated, column.highest)
+		}
+	}
+	return s, nil
+}
+
+func follow(c engine.Counter, later *engine.Counter, truncated bool, highest *int64) engine.Counter {
+	if truncated && later != nil && later.Behind(c) {
+		return *later
+	}
+	if highest == nil || c.Passed(big.NewInt(*highest)) {
+		return c
+	}
+	n := big.NewInt(*highest)
+	switch {
+	case later == nil || later.Behind(c): // it has been dropped or reset since, and cannot tell
+		c.Value, c.Used = n, true
+	case !later.Passed(n): // the number was given, and not drawn
+	case later.Used:
+		c.Value, c.Used = n, true
+	default:
+		c.Value, c.Used = n.Add(n, big.NewInt(1)), false
+	}
+	return c
+}
+
+func (d *draft) close() {
+	for _, t := range d.tables {
+		t.Close()
+	}
+}
+
+// undo takes a change out of the draft.
+func (d *draft) undo(id schemas.ID, op journal.Op, row rows.Row) error {
+	t, err := d.table(id)
+	switch {
+	case err != nil:
+		return err
+	case op == journal.Add:
+		return t.Remove(row)
+	}
+	return t.Add(row)
+}
+
+// Rewind takes out of a table that has just been read what it has beyond the picture.
+func Rewind(ctx context.Context, s *state.State, id schemas.ID, finder *state.Finder, ahead func(engine.ChangeSink) error) error {
+	r := rewinder{newDraft(ctx, finder, s), id}
+	defer r.close()
+	if err := ahead(r); err != nil || len(r.tables) == 0 {
+		return err
+	}
+	record, err := r.tables[id].Finish()
+	if errors.Is(err, state.ErrNoSuchRow) {
+		return engine.ErrRetry
+	}
+	s.Set(record)
+	return err
+}
+
+// rewinder can only take back rows. After anything else, the read has to start again.
+type rewinder struct {
+	*draft
+	id schemas.ID
+}
+
+func (r rewinder) row(t *schemas.Table, op journal.Op, row rows.Row) error {
+	if t.ID != r.id {
+		return nil
+	}
+	return r.undo(t.ID, op, row)
+}
+
+func (r rewinder) spoiled(tables ...schemas.ID) error {
+	if len(tables) == 0 || slices.Contains(tables, r.id) {
+		return engine.ErrRetry
+	}
+	return nil
+}
+
+func (r rewinder) Remove(t *schemas.Table, row rows.Row) error { return r.row(t, journal.Remove, row) }
+func (r rewinder) Add(t *schemas.Table, row rows.Row) error    { return r.row(t, journal.Add, row) }
+func (r rewinder) Truncate(t *schemas.Table) error             { return r.spoiled(t.ID) }
+func (r rewinder) Redefine(id schemas.ID) error                { return r.spoiled(id) }
+func (r rewinder) Break(_ string, tables ...schemas.ID) error  { return r.spoiled(tables...) }
+func (r rewinder) Commit(engine.Transaction) error             { return nil }

@@ -1,0 +1,254 @@
+// Package replay turns a feed's transactions into the states that the database
+// passed through, so that each can be compared and recovered like any other.
+//
+// Changes are applied to the last state as multisets of whole rows. A table
+// that was redefined is replayed forwards up to that, and backwards from a real
+// read down to it; what is left in between is the DDL itself. Transactions that
+// matter get a state on each side, and the runs between them one between them.
+package replay
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"uhoh/dbguard/internal/change"
+	"uhoh/dbguard/internal/engine"
+	"uhoh/dbguard/internal/journal"
+	"uhoh/dbguard/internal/rows"
+	"uhoh/dbguard/internal/spill"
+	"uhoh/dbguard/internal/state"
+	"uhoh/dbguard/statement"
+	"uhoh/schemas"
+)
+
+// Config is what a replay works with.
+type Config struct {
+	Detector change.Detector
+	Finder   *state.Finder
+	Dialect  statement.Dialect
+}
+
+// track is what the feed has told of one table.
+type track struct {
+	id    schemas.ID
+	index int
+	// old is its saved rows, and next its definition now, where those are captured.
+	old  *state.Table
+	next *schemas.Table
+	// reshaped says that its rows now do not simply continue those of old.
+	reshaped bool
+	// broken says that changes are missing, or cannot be trusted. unplaced says that of those before its redefinition only.
+	broken, unplaced bool
+	// epoch counts its redefinitions so far.
+	epoch int
+	// These number transactions: the last with a change to old, the first with one to next since its last redefinition, and its last truncation.
+	lastOld, firstNext, truncated int
+	// hidden says that rows were added which no state will hold.
+	hidden bool
+	rows   int64
+	// removed and added count the rows of the open transaction.
+	removed, added int64
+
+	fitted            *schemas.Table
+	fitsOld, fitsNext bool
+}
+
+const none = -1
+
+// Log holds the transactions between two pictures. It implements [engine.ChangeSink].
+type Log struct {
+	Config
+	last, next *state.State
+	records    *spill.List
+	tracks     []*track
+	byID       map[schemas.ID]*track
+	touched    []*track
+	key        []byte
+
+	// count is the number of the open transaction.
+	count      int
+	truncates  bool
+	redefines  bool
+	candidates []candidate
+	// ddl has the last few transactions that changed definitions, and ddlAt their numbers.
+	ddl   []engine.Transaction
+	ddlAt map[int]bool
+	// lastDDL is the number of the last of them.
+	lastDDL int
+	// gaps has the reasons for which the feed broke.
+	gaps []string
+}
+
+// NewLog starts on the way from last to next, which has no rows yet. Changes to
+// tables that are not placed in the feed, or that are in doubt, are left out.
+func NewLog(c Config, last, next *state.State, placed func(schemas.ID) bool, doubted map[schemas.ID]bool) *Log {
+	l := &Log{Config: c, last: last, next: next, records: spill.NewList(c.Detector.Dir), byID: map[schemas.ID]*track{}, ddlAt: map[int]bool{}, lastDDL: none}
+	for _, r := range slices.Concat(last.Records, next.Records) {
+		if l.byID[r.Table] != nil {
+			continue
+		}
+		t := &track{id: r.Table, index: len(l.tracks), broken: doubted[r.Table], lastOld: none, firstNext: none, truncated: none}
+		was, is := last.Table(t.id), next.Table(t.id)
+		if was.Captured() {
+			t.old, t.rows, t.unplaced = was, was.Count(), !placed(t.id) && !was.Layout.NoRows
+		}
+		if is.Captured() {
+			t.next = is.Table
+		}
+		t.reshaped = was == nil || is == nil || was.Captured() != is.Captured() || !state.SameLayout(was.Table, is.Table) ||
+			was.Saved.Identity != is.Saved.Identity || !maps.Equal(was.Saved.ColumnIdentity, is.Saved.ColumnIdentity)
+		l.tracks, l.byID[t.id] = append(l.tracks, t), t
+	}
+	return l
+}
+
+// Close removes the log's working file.
+func (l *Log) Close() { l.records.Close() }
+
+// Replays reports whether the feed alone gives a table's rows now.
+func (l *Log) Replays(id schemas.ID) bool {
+	t := l.byID[id]
+	if t.old == nil || t.reshaped || t.broken || t.unplaced || l.redefined() {
+		return false // even another object's DDL can change a table's text, as an enum's does
+	}
+	return t.truncated != none || t.old.Saved.Storage == l.next.Table(id).Saved.Storage
+}
+
+func (l *Log) redefined() bool { return l.last.CatalogRef != l.next.CatalogRef }
+
+// Remove implements [engine.ChangeSink].
+func (l *Log) Remove(t *schemas.Table, row rows.Row) error { return l.change(t, journal.Remove, row) }
+
+// Add implements [engine.ChangeSink].
+func (l *Log) Add(t *schemas.Table, row rows.Row) error { return l.change(t, journal.Add, row) }
+
+// Truncate implements [engine.ChangeSink].
+func (l *Log) Truncate(t *schemas.Table) error { return l.change(t, journal.Truncate, nil) }
+
+// oldEpoch stands in a record for the table as it was saved.
+const oldEpoch = 0
+
+func (l *Log) change(table *schemas.Table, op journal.Op, row rows.Row) error {
+	t := l.byID[table.ID]
+	if t == nil || t.broken {
+		return nil
+	}
+	if t.fitted != table {
+		t.fitted, t.fitsOld, t.fitsNext = table, t.old != nil && state.SameLayout(table, t.old.Table), t.next != nil && state.SameLayout(table, t.next)
+	}
+	epoch := t.epoch + 1
+	switch {
+	case t.epoch == 0 && t.fitsOld:
+		if t.unplaced {
+			return nil
+		}
+		epoch, t.lastOld = oldEpoch, l.count
+	case !t.fitsNext:
+		t.hidden = t.hidden || op == journal.Add
+		return nil
+	case t.firstNext == none:
+		t.firstNext = l.count
+	}
+	if t.removed+t.added == 0 {
+		l.touched = append(l.touched, t)
+	}
+	switch op {
+	case journal.Add:
+		t.added++
+	case journal.Remove:
+		t.removed++
+	case journal.Truncate:
+		t.removed, t.added, t.truncated, l.truncates = t.rows, 0, l.count, true
+	}
+	l.key = binary.AppendUvarint(binary.AppendUvarint(append(l.key[:0], byte(op)), uint64(t.index)), uint64(epoch))
+	return l.records.Add(l.key, row)
+}
+
+// Redefine implements [engine.ChangeSink].
+func (l *Log) Redefine(id schemas.ID) error {
+	if t := l.byID[id]; t != nil {
+		t.hidden = t.hidden || t.firstNext != none && t.firstNext != l.count
+		t.reshaped, t.epoch, t.firstNext, l.redefines = true, t.epoch+1, none, true
+	}
+	return nil
+}
+
+// Break implements [engine.ChangeSink].
+func (l *Log) Break(reason string, tables ...schemas.ID) error {
+	for _, t := range l.tracks {
+		t.broken = t.broken || len(tables) == 0 || slices.Contains(tables, t.id)
+	}
+	if reason != "" && !slices.Contains(l.gaps, reason) {
+		l.gaps = append(l.gaps, reason)
+	}
+	return nil
+}
+
+// ddlKept is how many transactions with DDL an event names.
+const ddlKept = 20
+
+// Commit implements [engine.ChangeSink].
+func (l *Log) Commit(txn engine.Transaction) error {
+	switch {
+	case txn.DDL:
+		l.ddl, l.ddlAt[l.count], l.lastDDL = append(l.ddl[max(0, len(l.ddl)-ddlKept+1):], txn), true, l.count
+	case len(l.touched) == 0 && !l.redefines:
+		return nil
+	}
+	if txn.Cascades {
+		l.breakChildren()
+	}
+	l.weigh(txn)
+	for _, t := range l.touched {
+		t.rows, t.removed, t.added = t.rows+t.added-t.removed, 0, 0
+	}
+	l.count, l.touched, l.truncates, l.redefines = l.count+1, l.touched[:0], false, false
+	text, err := json.Marshal(txn)
+	if err != nil {
+		return err
+	}
+	return l.records.Add(nil, text)
+}
+
+// breakChildren has the tables read that foreign keys may have changed untold.
+func (l *Log) breakChildren() {
+	parents := slices.DeleteFunc(slices.Clone(l.touched), func(t *track) bool { return t.removed == 0 })
+	for ; len(parents) > 0; parents = parents[1:] {
+		for _, t := range l.tracks {
+			if t.old != nil && !t.broken && slices.ContainsFunc(t.old.References, func(o *schemas.Object) bool { return o.Reference.Parent == parents[0].id }) {
+				t.broken, parents = true, append(parents, t)
+			}
+		}
+	}
+}
+
+// record is one change of the log.
+type record struct {
+	*track
+	op  journal.Op
+	row rows.Row
+	// toOld says that it is a change to the table as it was saved, and toNext as it is now.
+	toOld, toNext bool
+}
+
+// each goes through the log. Both functions get the number of the transaction.
+func (l *Log) each(change func(at int, r record) error, commit func(at int, text []byte) error) (err error) {
+	c := l.records.Cursor()
+	for at := 0; err == nil && at < l.count && c.Next(); {
+		if len(c.Key) == 0 {
+			err = commit(at, c.Value)
+			at++
+			continue
+		}
+		index, size := binary.Uvarint(c.Key[1:])
+		epoch, _ := binary.Uvarint(c.Key[1+size:])
+		t := l.tracks[index]
+		err = change(at, record{t, journal.Op(c.Key[0]), c.Value, epoch == oldEpoch, int(epoch) == t.epoch+1 && !t.broken})
+	}
+	if err != nil {
+		return err
+	}
+	return c.Err()
+}

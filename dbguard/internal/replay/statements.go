@@ -1,0 +1,59 @@
+package replay
+
+import (
+	"slices"
+	"strings"
+
+	"uhoh/dbguard/internal/engine"
+	"uhoh/dbguard/statement"
+	"uhoh/recovery"
+)
+
+const (
+	// longestStatement bounds an event's statement, in bytes.
+	longestStatement = 2000
+	// surelyWhole is a length at which no engine cuts a statement off, perhaps before its WHERE.
+	surelyWhole = 1000
+)
+
+// Origin describes a transaction without its values.
+func Origin(dialect statement.Dialect, txn engine.Transaction) recovery.Origin {
+	var masked []string
+	for _, s := range txn.Statements {
+		masked = append(masked, strings.TrimSuffix(statement.Mask(dialect, s), ";"))
+	}
+	text := strings.Join(slices.Compact(masked), "; ")
+	if len(text) > longestStatement {
+		text = strings.ToValidUTF8(text[:longestStatement], "") + "…"
+	}
+	return recovery.Origin{Transaction: txn.ID, Statement: text, User: txn.User, Application: txn.Application}
+}
+
+// unbounded lists a transaction's deletes and updates that had no condition.
+func (c Config) unbounded(txn engine.Transaction) (effects []statement.Effect) {
+	for _, s := range txn.Statements {
+		if len(s) < surelyWhole {
+			effects = append(effects, statement.Unbounded(c.Dialect, s)...)
+		}
+	}
+	return effects
+}
+
+// raiseUnbounded makes an alert of such a statement, however few rows it met.
+func (c Config) raiseUnbounded(change *recovery.Change, txn engine.Transaction) {
+	if !change.Loss || change.Type != recovery.RowsChanged {
+		return
+	}
+	for _, effect := range c.unbounded(txn) {
+		for _, t := range change.Tables {
+			if !strings.HasSuffix("."+strings.ToLower(t.Name), "."+strings.ToLower(effect.Name.Object)) {
+				continue
+			}
+			if change.Type, change.Severity = recovery.MassUpdate, recovery.Critical; t.Deleted > 0 {
+				change.Type = recovery.MassDelete
+			}
+			change.Group = string(change.Type) + " " + t.Name
+			return
+		}
+	}
+}
