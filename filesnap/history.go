@@ -144,6 +144,15 @@ func (h History) Diff(before, after recovery.Ref, paths ...string) ([]Change, er
 	return h.changes(b, a, change.Everything(), paths)
 }
 
+// Differ reports whether Diff would list anything, and stops at the first thing that it would.
+func (h History) Differ(before, after recovery.Ref) (bool, error) {
+	b, a, err := h.trees.States(before, after)
+	if err != nil {
+		return false, err
+	}
+	return change.Any(h.trees, b.Root, a.Root)
+}
+
 // Changes lists what an event changed, like Diff. A first snapshot adds everything.
 func (h History) Changes(e recovery.Event, paths ...string) (all []Change, err error) {
 	switch {

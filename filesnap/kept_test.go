@@ -84,3 +84,11 @@ func TestOnlyWhatChangedIsReadAndStored(t *testing.T) {
 	p.check(os.WriteFile(p.config.Cache, []byte("a cache that is garbage, from start to end"), 0o600))
 	p.Cycle(p.does(`rm src/4.txt`))
 }
+
+func TestSpecialModeBitsComeBack(t *testing.T) {
+	p := newProject(t, `for mode in 4755 2711 1644 444; do echo x > $mode; chmod $mode $mode; done`)
+	start, files := p.point()
+	p.sh(`rm -f *`)
+	p.Apply(start)
+	p.Expect("after the restore", files)
+}

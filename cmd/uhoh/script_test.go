@@ -31,6 +31,8 @@ INSERT INTO notes VALUES (1, 'first'), (2, 'second');`
 //	intact [FILE]    the database must dump as shop.db did at the start
 //	each GLOB ARGS   runs a program once for each file, given last
 //	field VAR [KEY]  sets VAR to the first KEY in the JSON just printed, or to all that was printed
+//
+// The condition [root] holds for the superuser.
 func TestScripts(t *testing.T) {
 	testenv.Shared(t, testenv.SQLite) // skips or fails without sqlite3
 	testscript.Run(t, testscript.Params{
@@ -40,6 +42,12 @@ func TestScripts(t *testing.T) {
 			cmd := exec.Command("sqlite3", "-bail", "shop.db", shop, ".output original.sql", ".dump")
 			cmd.Dir, cmd.Stderr = env.WorkDir, os.Stderr
 			return cmd.Run()
+		},
+		Condition: func(name string) (bool, error) {
+			if name != "root" {
+				return false, errors.New("unknown condition " + name)
+			}
+			return os.Geteuid() == 0, nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"uhoh":  func(ts *testscript.TestScript, _ bool, args []string) { ts.Check(ts.Exec(program, args...)) },

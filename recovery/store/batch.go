@@ -149,7 +149,7 @@ func (s *Session) flush(forget []string) error {
 	if err := s.store.updateIndex(forget, b.renewed, b.written); err != nil {
 		return s.fail(datadir.Explain(err))
 	}
-	if s.index.unload(); len(b.renewed)+len(forget) > 0 {
+	if s.index.outdate(); len(b.renewed)+len(forget) > 0 {
 		s.index.forget()
 	}
 	*b = batch{}

@@ -8,7 +8,7 @@ import (
 
 const (
 	// rowsPerQuery is how many rows of a scan cost as much as one query.
-	rowsPerQuery = 8
+	rowsPerQuery = 16
 	// firstScan is the number of queries after which a scan is first considered.
 	firstScan = 64
 	// largestScan bounds the memory of a loaded index, at about 11 MB.
@@ -27,7 +27,8 @@ type locator struct {
 	mu      sync.Mutex
 	queries int
 	loaded  bool
-	all     []entry // ordered by name
+	// all is ordered by name. Unless loaded is set, the index has more by now.
+	all []entry
 }
 
 // lookUp may miss what another session has added lately.
@@ -35,11 +36,16 @@ func (l *locator) lookUp(ref recovery.Ref) (entry, bool, error) {
 	if e, found := l.found.get(ref); found {
 		return e, true, nil
 	}
-	all, loaded := l.whole()
-	if !loaded {
-		return l.query(ref)
-	}
+	l.mu.Lock()
+	all, loaded := l.all, l.loaded
+	l.mu.Unlock()
 	i, found := search(all, ref)
+	if !found && !loaded {
+		if all, loaded = l.whole(); !loaded {
+			return l.query(ref)
+		}
+		i, found = search(all, ref)
+	}
 	if !found {
 		return entry{}, false, nil
 	}
@@ -76,8 +82,9 @@ func (l *locator) whole() ([]entry, bool) {
 	}
 	l.queries++
 	if n := l.queries; n >= firstScan && n&(n-1) == 0 && n*rowsPerQuery < 2*largestScan {
-		all, err := l.store.loadIndex(min(n*rowsPerQuery, largestScan))
-		l.all, l.loaded = all, err == nil
+		if all, err := l.store.loadIndex(min(n*rowsPerQuery, largestScan)); err == nil {
+			l.all, l.loaded = all, true
+		}
 	}
 	return l.all, l.loaded
 }
@@ -90,15 +97,17 @@ func (l *locator) use(all []entry) {
 	l.all, l.loaded = all, true
 }
 
-// unload is called when the index has gained objects.
-func (l *locator) unload() {
+// outdate is called when the index has gained objects.
+func (l *locator) outdate() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.all, l.loaded, l.queries = nil, false, 0
+	l.loaded, l.queries = false, 0
 }
 
 // forget is called when objects have moved.
 func (l *locator) forget() {
-	l.unload()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.all, l.loaded, l.queries = nil, false, 0
 	l.found.clear()
 }

@@ -27,6 +27,16 @@ type Difference struct {
 
 // Between compares two top folders, within the given paths.
 func Between(r *tree.Reader, before, after *tree.Entry, paths tree.Paths) (*Difference, error) {
+	return between(r, before, after, paths, false)
+}
+
+// Any reports whether some item differs in content or mode.
+func Any(r *tree.Reader, before, after *tree.Entry) (bool, error) {
+	d, err := between(r, before, after, nil, true)
+	return len(d.Within(Everything())) > 0, err
+}
+
+func between(r *tree.Reader, before, after *tree.Entry, paths tree.Paths, firstOnly bool) (*Difference, error) {
 	d := &Difference{}
 	// replaced is the path whose whole content came with a replacement, and so is part of a loss.
 	var replaced tree.Paths
@@ -38,7 +48,7 @@ func Between(r *tree.Reader, before, after *tree.Entry, paths tree.Paths) (*Diff
 		}
 		_, name := tree.Split(path)
 		switch {
-		case !paths.Touch(path):
+		case !paths.Touch(path), firstOnly && len(d.Items) > 0 && d.Items[len(d.Items)-1].changesContent():
 			return false
 		case b.Is(tree.Unkept) || a.Is(tree.Unkept):
 			if a == nil {

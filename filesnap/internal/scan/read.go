@@ -77,7 +77,7 @@ func (r *reader) readFile(it *item) error {
 		if err := r.store(it, f, seen); err != nil {
 			return err
 		}
-		after, err := statOf(f)
+		after, err := f.stat()
 		if err != nil || after == seen {
 			return err
 		}
@@ -91,7 +91,7 @@ func (r *reader) readFile(it *item) error {
 	}
 }
 
-func (r *reader) store(it *item, f *os.File, s stat) error {
+func (r *reader) store(it *item, f file, s stat) error {
 	// It reads no more than there was, so a file that keeps growing cannot hold up the scan.
 	content := io.NewSectionReader(f, 0, s.size)
 	start := r.buffer[:min(s.size, int64(len(r.buffer)))]
@@ -135,11 +135,14 @@ func (r *reader) limit(it *item, size int64, start []byte) string {
 	return strings.Join(broken, " and ")
 }
 
-func (r *reader) clone(it *item, f *os.File, limit string) (err error) {
+func (r *reader) clone(it *item, f file, limit string) error {
 	reason := "larger than " + limit
 	if cloner, can := r.trees.Store.(recovery.Cloner); r.Reflink && can {
 		it.entry.Kind = tree.Clone
-		if it.entry.Ref, err = cloner.Clone(f); !errors.Is(err, errors.ErrUnsupported) {
+		if err := f.lend(func(f *os.File) (err error) {
+			it.entry.Ref, err = cloner.Clone(f)
+			return err
+		}); !errors.Is(err, errors.ErrUnsupported) {
 			return err
 		}
 		reason += ", and the file system cannot clone it into the data directory"

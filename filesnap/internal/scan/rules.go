@@ -2,7 +2,6 @@ package scan
 
 import (
 	"bytes"
-	"io"
 	"slices"
 	"strings"
 
@@ -71,7 +70,7 @@ func isDatabaseAt(path string) bool {
 	}
 	defer f.Close()
 	start := make([]byte, len(sqliteMagic))
-	_, err = io.ReadFull(f, start)
+	_, err = f.ReadAt(start, 0)
 	return err == nil && isDatabase(start)
 }
 

@@ -3,6 +3,7 @@
 package scan
 
 import (
+	"io"
 	"io/fs"
 	"os"
 
@@ -34,35 +35,62 @@ func fromSystem(s *unix.Stat_t) stat {
 	return stat{mode: mode, size: s.Size, modified: s.Mtim.Nano(), changed: s.Ctim.Nano(), inode: s.Ino}
 }
 
-// statIn describes a name in an open folder, without following a link.
-func statIn(dir *os.File, name string) (stat, error) {
-	var s unix.Stat_t
-	err := retry(func() error { return unix.Fstatat(int(dir.Fd()), name, &s, unix.AT_SYMLINK_NOFOLLOW) })
-	return fromSystem(&s), err
-}
+// file is an open file or folder. It goes around os.File, which spends more system calls on each than a scan does.
+type file int
 
-func statOf(f *os.File) (stat, error) {
-	var s unix.Stat_t
-	err := retry(func() error { return unix.Fstat(int(f.Fd()), &s) })
-	return fromSystem(&s), err
-}
-
-// open goes around os.OpenFile, which spends five more system calls on each file.
-func open(path string) (*os.File, error) {
+func open(path string) (file, error) {
 	var fd int
 	err := retry(func() (err error) {
 		fd, err = unix.Open(path, openFlags|unix.O_CLOEXEC, 0)
 		return err
 	})
-	if err != nil {
-		return nil, err
+	return file(fd), err
+}
+
+func (f file) Close() error { return unix.Close(int(f)) }
+
+func (f file) stat() (stat, error) {
+	var s unix.Stat_t
+	err := retry(func() error { return unix.Fstat(int(f), &s) })
+	return fromSystem(&s), err
+}
+
+// statIn describes a name in a folder, without following a link.
+func (f file) statIn(name string) (stat, error) {
+	var s unix.Stat_t
+	err := retry(func() error { return unix.Fstatat(int(f), name, &s, unix.AT_SYMLINK_NOFOLLOW) })
+	return fromSystem(&s), err
+}
+
+func (f file) ReadAt(p []byte, offset int64) (read int, _ error) {
+	for read < len(p) {
+		switch n, err := unix.Pread(int(f), p[read:], offset+int64(read)); {
+		case err == unix.EINTR: //nolint:errorlint // system calls return bare numbers
+		case err != nil:
+			return read, err
+		case n == 0:
+			return read, io.EOF
+		default:
+			read += n
+		}
 	}
-	return os.NewFile(uintptr(fd), path), nil
+	return read, nil
+}
+
+// lend gives use the same file as an os.File.
+func (f file) lend(use func(*os.File) error) error {
+	fd, err := unix.FcntlInt(uintptr(f), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	duplicate := os.NewFile(uintptr(fd), "")
+	defer duplicate.Close()
+	return use(duplicate)
 }
 
 func retry(call func() error) error {
 	for {
-		if err := call(); err != unix.EINTR { //nolint:errorlint // system calls return bare numbers
+		if err := call(); err != unix.EINTR { //nolint:errorlint // as above
 			return err
 		}
 	}

@@ -15,12 +15,20 @@ func fromInfo(info fs.FileInfo, err error) (stat, error) {
 	return stat{mode: info.Mode(), size: info.Size(), modified: modified, changed: modified}, nil
 }
 
-func statIn(dir *os.File, name string) (stat, error) {
-	return fromInfo(os.Lstat(filepath.Join(dir.Name(), name)))
+// file is an open file or folder.
+type file struct{ *os.File }
+
+func open(path string) (file, error) {
+	f, err := os.Open(path)
+	return file{f}, err
 }
 
-func statOf(f *os.File) (stat, error) { return fromInfo(f.Stat()) }
+func (f file) stat() (stat, error) { return fromInfo(f.Stat()) }
 
-func open(path string) (*os.File, error) { return os.Open(path) }
+func (f file) statIn(name string) (stat, error) {
+	return fromInfo(os.Lstat(filepath.Join(f.Name(), name)))
+}
+
+func (f file) lend(use func(*os.File) error) error { return use(f.File) }
 
 func replaced(error) bool { return false }

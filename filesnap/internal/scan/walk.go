@@ -102,13 +102,13 @@ func (w *walker) list(n *node, path string) (names []string, err error) {
 		return nil, err
 	}
 	defer dir.Close()
-	if n.stat, err = statOf(dir); err != nil {
+	if n.stat, err = dir.stat(); err != nil {
 		return nil, err
 	}
 	if !n.stat.mode.IsDir() {
 		return nil, fs.ErrNotExist
 	}
-	if names, err = dir.Readdirnames(-1); err != nil {
+	if names, err = dir.names(); err != nil {
 		return nil, err
 	}
 	slices.Sort(names)
@@ -116,7 +116,7 @@ func (w *walker) list(n *node, path string) (names []string, err error) {
 	for i, name := range names {
 		child := &n.children[i]
 		child.name = name
-		if child.stat, err = statIn(dir, name); err != nil {
+		if child.stat, err = dir.statIn(name); err != nil {
 			w.fail(child, tree.Join(path, name), err)
 		}
 	}

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"strings"
 	"time"
 
@@ -18,7 +16,7 @@ import (
 )
 
 // expect checks that name is still as it was saved. With a nil entry, that is not there.
-func expect(dir *os.Root, name string, saved *tree.Entry) error {
+func expect(dir *folder, name string, saved *tree.Entry) error {
 	info, err := dir.Lstat(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil // there is nothing to lose
@@ -44,7 +42,7 @@ func expect(dir *os.Root, name string, saved *tree.Entry) error {
 }
 
 // openUp lets us write in a read-only folder, until finishFolder gives it its mode.
-func (w *writer) openUp(dir *os.Root, name string, c merge.Write) error {
+func (w *writer) openUp(dir *folder, name string, c merge.Write) error {
 	if err := expect(dir, name, c.Was); err != nil {
 		return err
 	}
@@ -52,7 +50,7 @@ func (w *writer) openUp(dir *os.Root, name string, c merge.Write) error {
 	return nil
 }
 
-func (w *writer) remove(dir *os.Root, name string, c merge.Write) error {
+func (w *writer) remove(dir *folder, name string, c merge.Write) error {
 	if err := expect(dir, name, c.Was); err != nil {
 		return err
 	}
@@ -77,7 +75,7 @@ func (w *writer) remove(dir *os.Root, name string, c merge.Write) error {
 	return unlink(dir, name)
 }
 
-func unlink(dir *os.Root, names ...string) error {
+func unlink(dir *folder, names ...string) error {
 	for _, name := range names {
 		if err := dir.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
@@ -86,7 +84,7 @@ func unlink(dir *os.Root, names ...string) error {
 	return nil
 }
 
-func (w *writer) makeFolder(dir *os.Root, name string, c merge.Write) error {
+func (w *writer) makeFolder(dir *folder, name string, c merge.Write) error {
 	if c.Path == "" {
 		return dir.Chmod(name, c.Is.Mode|ownerAll)
 	}
@@ -95,10 +93,10 @@ func (w *writer) makeFolder(dir *os.Root, name string, c merge.Write) error {
 	} else if err != nil {
 		return err
 	}
-	return takeOwner(dir, name, ".")
+	return dir.takeOwner(name, ".")
 }
 
-func (w *writer) finishFolder(dir *os.Root, name string, c merge.Write) error {
+func (w *writer) finishFolder(dir *folder, name string, c merge.Write) error {
 	if err := expect(dir, name, c.Is); err != nil {
 		return err
 	}
@@ -107,23 +105,20 @@ func (w *writer) finishFolder(dir *os.Root, name string, c merge.Write) error {
 		if isClosedFolder(c) {
 			_ = dir.Chmod(name, c.Is.Mode)
 		}
-		_ = w.setTime(dir, name, c.Is)
+		_ = setTime(dir, name, c.Is)
 		return nil
 	}
-	return cmp.Or(dir.Chmod(name, c.Is.Mode), w.setTime(dir, name, c.Is))
+	return cmp.Or(dir.Chmod(name, c.Is.Mode), setTime(dir, name, c.Is))
 }
 
-func (w *writer) setTime(dir *os.Root, name string, e *tree.Entry) error {
-	switch {
-	case e.Time == tree.AnyTime:
+func setTime(dir *folder, name string, e *tree.Entry) error {
+	if e.Time == tree.AnyTime {
 		return nil
-	case e.Kind == tree.Symlink:
-		return setLinkTime(dir, name, e.Time)
 	}
-	return dir.Chtimes(name, time.Time{}, time.Unix(0, e.Time))
+	return dir.setTime(name, e.Time)
 }
 
-func (w *writer) file(dir *os.Root, name string, c merge.Write) (err error) {
+func (w *writer) file(dir *folder, name string, c merge.Write) (err error) {
 	if w.Progress != nil {
 		w.Progress(c.Path)
 	}
@@ -138,7 +133,7 @@ func (w *writer) file(dir *os.Root, name string, c merge.Write) (err error) {
 		if err != nil {
 			return err
 		}
-		return w.setTime(dir, name, c.Is)
+		return setTime(dir, name, c.Is)
 	}
 	// The name is the same each time, so a second run clears away what the first one left.
 	temp := fmt.Sprintf("%s%016x", tree.TempPrefix, xxh3.HashString(name))
@@ -155,35 +150,35 @@ func (w *writer) file(dir *os.Root, name string, c merge.Write) (err error) {
 		err = w.create(dir, temp, owner, c.Is)
 	}
 	if err == nil {
-		err = cmp.Or(w.setTime(dir, temp, c.Is), expect(dir, name, was))
+		err = setTime(dir, temp, c.Is)
 	}
 	if err != nil {
+		return err
+	} else if was == nil {
+		return dir.renameNew(temp, name)
+	}
+	if err := expect(dir, name, was); err != nil {
 		return err
 	}
 	return dir.Rename(temp, name)
 }
 
-func (w *writer) create(dir *os.Root, name, ownedLike string, e *tree.Entry) error {
+func (w *writer) create(dir *folder, name, ownedLike string, e *tree.Entry) error {
 	if e.Kind == tree.Symlink {
 		if err := dir.Symlink(e.Text, name); err != nil {
 			return err
 		}
-		return takeOwner(dir, name, ownedLike)
+		return dir.takeOwner(name, ownedLike)
 	}
 	content, err := w.Trees.Open(e)
 	if err != nil {
 		return err
 	}
 	defer content.Close()
-	f, err := dir.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(f, content)
-	return cmp.Or(err, takeOwner(dir, name, ownedLike), f.Chmod(e.Mode), f.Close())
+	return dir.createFile(name, ownedLike, e, content)
 }
 
-func (w *writer) database(dir *os.Root, name string, c merge.Write) error {
+func (w *writer) database(dir *folder, name string, c merge.Write) error {
 	was := c.Was
 	if isRemoval(c) {
 		was = nil
@@ -196,7 +191,11 @@ func (w *writer) database(dir *os.Root, name string, c merge.Write) error {
 			return err
 		}
 	}
-	if was != nil && was.Mode == c.Is.Mode {
+	if was == nil {
+		if err := dir.takeOwner(name, "."); err != nil {
+			return err
+		}
+	} else if was.Mode == c.Is.Mode {
 		return nil
 	}
 	return dir.Chmod(name, c.Is.Mode)

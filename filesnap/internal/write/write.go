@@ -15,7 +15,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -78,7 +77,7 @@ func (f Folder) Check() error {
 
 // Apply does the writes, which have parents before their children.
 func (f Folder) Apply(ctx context.Context, writes []merge.Write) (err error) {
-	if err := cmp.Or(f.Check(), os.MkdirAll(f.Root, 0o777)); err != nil {
+	if err := cmp.Or(f.Check(), makeTop(f.Root)); err != nil {
 		return err
 	}
 	w := &writer{Folder: f, ctx: ctx, damage: &damage{}}
@@ -107,6 +106,26 @@ func (f Folder) Apply(ctx context.Context, writes []merge.Write) (err error) {
 	return w.damage.err()
 }
 
+// makeTop makes the project's folder, and any that are missing above it.
+func makeTop(path string) error {
+	parent, name := filepath.Dir(path), filepath.Base(path)
+	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) || parent == path {
+		return err
+	}
+	if err := makeTop(parent); err != nil {
+		return err
+	}
+	if err := os.Mkdir(path, 0o777); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(parent)
+	if err != nil {
+		return nil // root, who alone can give it away, can open anything
+	}
+	defer root.Close()
+	return (&folder{Root: root}).takeOwner(name, ".")
+}
+
 const ownerAll = 0o700
 
 func isClosedFolder(c merge.Write) bool {
@@ -116,16 +135,13 @@ func isRemoval(c merge.Write) bool   { return c.Was != nil && !tree.SameKind(c.W
 func isNewFolder(c merge.Write) bool { return c.Is.Is(tree.Folder) && !c.Was.Is(tree.Folder) }
 
 // step does a write on a name in an open folder.
-type step func(dir *os.Root, name string, c merge.Write) error
+type step func(dir *folder, name string, c merge.Write) error
 
 func (w *writer) each(writes []merge.Write, wanted func(merge.Write) bool, do step) error {
-	var dir *os.Root
+	folders := trail{top: w.top}
+	defer folders.closeFrom(0)
+	var dir *folder
 	var opened string
-	defer func() {
-		if dir != nil {
-			_ = dir.Close()
-		}
-	}()
 	for _, c := range writes {
 		if !wanted(c) {
 			continue
@@ -133,10 +149,7 @@ func (w *writer) each(writes []merge.Write, wanted func(merge.Write) bool, do st
 		parent, name := tree.Split(c.Path)
 		err := w.ctx.Err()
 		if err == nil && (dir == nil || parent != opened) {
-			if dir != nil {
-				_ = dir.Close()
-			}
-			dir, err = w.open(parent)
+			dir, err = folders.to(parent)
 			opened = parent
 		}
 		if err == nil {
@@ -157,25 +170,6 @@ func failed(path string, err error) error {
 }
 
 var errChanged = errors.New("it changed during the recovery, and was left as it is")
-
-func (w *writer) open(path string) (*os.Root, error) {
-	dir, err := w.top.OpenRoot(".")
-	for name := range strings.SplitSeq(path, "/") {
-		if name == "" || err != nil {
-			break
-		}
-		parent := dir
-		var info fs.FileInfo
-		if info, err = parent.Lstat(name); err == nil && !info.IsDir() {
-			err = errChanged
-		}
-		if dir = nil; err == nil {
-			dir, err = parent.OpenRoot(name)
-		}
-		_ = parent.Close()
-	}
-	return dir, err
-}
 
 // batch is how many writes a goroutine takes at a time. Neighbours share a folder, and a part of a pack.
 const batch = 128

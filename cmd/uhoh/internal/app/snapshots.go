@@ -206,7 +206,7 @@ func (a *App) latestSnapshot(ctx context.Context, p *project) (ledger.Snapshot, 
 			if s := all[i]; s.Trigger != byCatchUp && (s.Trigger != byDaemon || !all[i-1].Protected) {
 				return s, nil
 			}
-			if changes, err := h.Diff(all[i-1].Ref, all[newest].Ref); err != nil || len(changes) > 0 {
+			if differ, err := h.Differ(all[i-1].Ref, all[newest].Ref); err != nil || differ {
 				return all[i-1], nil // one that is damaged says so when it is used
 			}
 		}
