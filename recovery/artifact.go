@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"time"
 )
 
 const artifactVersion = 1
@@ -13,6 +14,8 @@ type Step struct {
 	Before Ref             `json:"before"`
 	After  Ref             `json:"after"`
 	Detail json.RawMessage `json:"detail"`
+	// Time is that of After.
+	Time time.Time `json:"time,omitzero"`
 	// Origin is set if the step is one transaction, and Journal if it is several.
 	Origin  Origin `json:"origin,omitzero"`
 	Journal Ref    `json:"journal,omitzero"`

@@ -94,7 +94,7 @@ func (c *Commit) join(s Store, ch Change, before, after State, exact bool) (err 
 	e.After, e.Exact = after, e.Exact && exact
 	if ch.Detail != nil {
 		e.Members++
-		e.Artifact, err = appendStep(s, e.Artifact, Step{before.Ref, after.Ref, ch.Detail, ch.Origin, ch.Journal})
+		e.Artifact, err = appendStep(s, e.Artifact, Step{before.Ref, after.Ref, ch.Detail, after.Time, ch.Origin, ch.Journal})
 	}
 	c.Head.Groups = groups
 	return err

@@ -13,7 +13,7 @@ import (
 	"uhoh/schemas"
 )
 
-const formatVersion = 1
+const formatVersion = 2
 
 // State is a database at one moment.
 type State struct {
@@ -68,6 +68,10 @@ func (l *Loader) Load(ref recovery.Ref) (*State, error) {
 	}
 	if err := recovery.CheckVersion("this database state", header.Version, formatVersion); err != nil {
 		return nil, err
+	}
+	if header.Version < formatVersion {
+		return nil, recovery.WithHint(recovery.Errorf(recovery.ErrDamaged, "this database state is from a build before the first release, and cannot be read"),
+			"`uhoh db baseline` starts afresh")
 	}
 	if err := recovery.GetJSON(l.Store, ref, s); err != nil {
 		return nil, err

@@ -3,7 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -19,8 +18,6 @@ import (
 	"uhoh/recovery/ledger"
 )
 
-const snapshotMode = "snapshot"
-
 // AddRequest asks for a database to be guarded.
 type AddRequest struct {
 	Target dsn.Target
@@ -34,12 +31,6 @@ type AddRequest struct {
 }
 
 func (r AddRequest) settings() (settings, error) {
-	switch r.Mode {
-	case "", "auto", snapshotMode, "schema_polling":
-	default:
-		return settings{}, recovery.WithHint(recovery.Errorf(recovery.ErrUsage, "there is no capture mode %q", r.Mode),
-			"use --mode snapshot, which installs nothing in the database")
-	}
 	if strings.ContainsFunc(r.Name, unicode.IsControl) || strings.HasPrefix(r.Name, "-") || strings.HasSuffix(r.Name, nameSuffix) {
 		return settings{}, recovery.Errorf(recovery.ErrUsage, "%q cannot be a name", r.Name)
 	}
@@ -70,42 +61,64 @@ func parseSchedule(line string) (schedule cron.Schedule, err error) {
 
 // Add guards a database, and returns once its first baseline is stored. Adding
 // one again changes its login and settings, and keeps its history.
-func (a *App) Add(ctx context.Context, r AddRequest) (DatabaseStatus, error) {
+func (a *App) Add(ctx context.Context, r AddRequest) (Guarding, error) {
 	s, err := r.settings()
 	if err != nil {
-		return DatabaseStatus{}, err
+		return Guarding{}, err
+	}
+	mode, err := parseMode(r.Mode, r.Target.Engine)
+	if err != nil {
+		return Guarding{}, err
 	}
 	if !a.Config().DBGuard.Enabled {
-		return DatabaseStatus{}, recovery.WithHint(errors.New("the database guard is switched off"), "uhoh config set db_guard.enabled true")
+		return Guarding{}, recovery.WithHint(errors.New("the database guard is switched off"), "uhoh config set db_guard.enabled true")
 	}
 	if p, err := a.around(ctx, r.Place); err != nil {
-		return DatabaseStatus{}, err
+		return Guarding{}, err
 	} else if p != nil {
 		s.Project = p.ID
 	}
 	if _, s.Local, err = a.probe(ctx, r.Target, s); err != nil {
-		return DatabaseStatus{}, err
+		return Guarding{}, err
 	}
-	db, err := withStore(ctx, a, func(store recovery.Store) (*database, error) {
-		db, err := a.claim(r.Name, r.Target)
-		if err != nil {
-			return nil, err
-		}
-		s.Project = cmp.Or(s.Project, db.Project)
-		db.Status, db.settings = ledger.Active, s
-		store.Distrust() // adding it again mends its stored login
-		return db, a.save(store, db, r.Target)
-	})
+	db, err := a.claim(r.Name, r.Target)
 	if err != nil {
-		return DatabaseStatus{}, err
+		return Guarding{}, err
 	}
-	if _, err := a.look(ctx, db, recovery.Look{Full: true}); err != nil {
-		if db.Head.State.Ref.IsZero() {
-			err = errors.Join(err, a.ledger.Purge(db.ID)) // a guard without a baseline would be false comfort
-		}
-		return DatabaseStatus{}, err
+	if mode == "" && db.Status == ledger.Active && db.Chosen {
+		mode = db.Mode // a new password is no reason to install what was declined
 	}
-	return a.status(ctx, db)
+	s.Project, s.Feed = cmp.Or(s.Project, db.Project), db.Feed
+	choice, err := a.startFeed(ctx, r.Target, &s, cmp.Or(mode, autoMode), r.Place.folder())
+	if err != nil {
+		return Guarding{}, err
+	}
+	if s.Mode == snapshotMode {
+		a.drain(ctx, db)
+	}
+	db.Status, db.settings = ledger.Active, s
+	_, err = withStore(ctx, a, func(store recovery.Store) (bool, error) {
+		store.Distrust() // adding it again mends its stored login
+		return true, a.save(store, db, r.Target)
+	})
+	var guarding Guarding
+	if err == nil {
+		guarding, err = a.begin(ctx, db, choice)
+	}
+	if err != nil && db.Head.State.Ref.IsZero() {
+		err = errors.Join(err, a.withdraw(context.WithoutCancel(ctx), db, r.Target))
+	}
+	return guarding, err
+}
+
+// withdraw takes back the adding of a database. A guard without a baseline would be false comfort.
+func (a *App) withdraw(ctx context.Context, db *database, target dsn.Target) error {
+	c, err := a.connect(target, db.settings)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	return errors.Join(a.ledger.Purge(db.ID), c.Uninstall(ctx))
 }
 
 // probe connects to a database, and finds out what could be protected and whether it is local.
@@ -116,7 +129,7 @@ func (a *App) probe(ctx context.Context, target dsn.Target, s settings) (coverag
 	}
 	defer c.Close()
 	if coverage, err = c.Test(ctx); err != nil {
-		return coverage, false, c.advise(fmt.Errorf("%s: %w", target, err))
+		return coverage, false, recovery.WithHint(c.advise(fmt.Errorf("%s: %w", target, err)), "check the connection string; `uhoh db test` tries one without storing anything")
 	}
 	if local = s.Local; !local {
 		local, err = c.Local(ctx, target.Host, target.Port)
@@ -167,14 +180,16 @@ func (a *App) Remove(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	db.Status, db.Declined = ledger.Removed, true
-	if db.Settings, err = json.Marshal(db.settings); err != nil {
-		return err
-	}
-	if err := a.ledger.Save(&db.Source); err != nil {
+	a.drain(ctx, db)
+	db.Status, db.Declined, db.Mode = ledger.Removed, true, snapshotMode
+	if err := a.saveSettings(db); err != nil {
 		return err
 	}
 	_ = os.Remove(a.scanCache(db.Project)) // so that its project's next snapshot names it as not kept
+	// A server that is gone for good must not keep its history from being purged.
+	if err := a.stopFeed(ctx, db); err != nil {
+		a.notice("Note: %v. To take it out, %s.", err, recovery.Hint(err))
+	}
 	return (&recovery.Keeper{ID: db.ID, Ledger: a.ledger}).CloseGroups(ctx)
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 
 	"uhoh/cmd/uhoh/internal/config"
@@ -30,6 +31,8 @@ type Options struct {
 	Progress func(table string, rows int64)
 	// FileProgress, if set, is told of files as they are read or written, from several goroutines.
 	FileProgress func(path string)
+	// HurryDaemon, if set, has a daemon that runs look at a database, and waits a moment for that.
+	HurryDaemon func(ctx context.Context, source int64)
 }
 
 // App is an open data directory. It is safe for concurrent use.
@@ -40,6 +43,8 @@ type App struct {
 	ledger  *ledger.Ledger
 	store   *store.Store
 	work    *workdir.Dir
+	// watches has, by source, the channel on which this process's watch of it takes requests.
+	watches sync.Map
 }
 
 // MakeDir makes the data directory, private to the user.

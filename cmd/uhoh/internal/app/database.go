@@ -12,6 +12,7 @@ import (
 	"uhoh/dbguard/mysql"
 	"uhoh/dbguard/postgres"
 	"uhoh/dbguard/sqlite"
+	"uhoh/dbguard/statement"
 	"uhoh/recovery"
 	"uhoh/recovery/ledger"
 )
@@ -28,6 +29,9 @@ type settings struct {
 	Tables   []string `json:"tables,omitempty"`
 	Exclude  []string `json:"exclude,omitempty"`
 	Schedule string   `json:"schedule,omitempty"`
+	// Chosen says that the user asked for that mode. Feed is the id of what is, or may still be, installed for one.
+	Chosen bool   `json:"chosen,omitempty"`
+	Feed   string `json:"feed,omitempty"`
 	// Project is the source that it belongs to, if any, and Found says that that project's scan added it.
 	Project int64 `json:"project,omitempty"`
 	Found   bool  `json:"found,omitempty"`
@@ -119,10 +123,14 @@ func (a *App) save(store recovery.Store, db *database, target dsn.Target) (err e
 	if db.Secret, err = recovery.PutJSON(store, target, nil, recovery.Ref{}); err != nil {
 		return err
 	}
-	if db.Settings, err = json.Marshal(db.settings); err != nil {
+	if err := store.Flush(); err != nil {
 		return err
 	}
-	if err := store.Flush(); err != nil {
+	return a.saveSettings(db)
+}
+
+func (a *App) saveSettings(db *database) (err error) {
+	if db.Settings, err = json.Marshal(db.settings); err != nil {
 		return err
 	}
 	return a.ledger.Save(&db.Source)
@@ -140,7 +148,11 @@ func (a *App) connect(target dsn.Target, s settings) (*connection, error) {
 	if open == nil {
 		return nil, recovery.WithHint(fmt.Errorf("this uhoh does not know the engine %q", target.Engine), "upgrade uhoh")
 	}
+	if s.Mode == snapshotMode {
+		s.Feed = ""
+	}
 	guard, err := dbguard.New(open, target.Conn, dbguard.Config{
+		Feed: s.Feed, Dialect: statement.Dialect(target.Engine),
 		Tables: s.Tables, Exclude: s.Exclude, Remote: !s.Local, MaxTableBytes: c.MaxTableMB << 20,
 		MassRows: c.MassRows, MassShare: c.MassShare, LockTimeout: c.LockTimeout(), WorkDir: a.work.Path, Progress: a.options.Progress,
 	})
@@ -167,7 +179,7 @@ func (a *App) keeper(store recovery.Store, db *database, c *connection) *recover
 	return &recovery.Keeper{ID: db.ID, Source: c.Source(store), Store: store,
 		Ledger: stationary{a.ledger, db.Name, func() (bool, error) {
 			now, err := a.byID(db.ID)
-			return err == nil && now.Address == db.Address, err
+			return err == nil && now.Address == db.Address && now.Mode == db.Mode, err
 		}}}
 }
 
@@ -182,6 +194,7 @@ func (a *App) lookIn(ctx context.Context, store recovery.Store, db *database, lo
 		return nil, err
 	}
 	defer c.Close()
+	a.nudge(ctx, db)
 	commit, err := a.keeper(store, db, c).CatchUp(ctx, look)
 	if head, err := a.ledger.Head(db.ID); err == nil {
 		db.Head = head

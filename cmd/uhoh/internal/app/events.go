@@ -30,7 +30,12 @@ type Event struct {
 	Summary     string                  `json:"summary"`
 	Tables      []recovery.TableCount   `json:"tables"`
 	Objects     []recovery.ObjectChange `json:"objects"`
-	Files       recovery.FileCount      `json:"files,omitzero"`
+	// Origin is known where a feed has told it, and Transactions counts those that the event holds.
+	recovery.Origin
+	Transactions int64 `json:"transactions,omitempty"`
+	// Exact says that ExactAsOf is the moment of the event itself.
+	Exact bool               `json:"exact"`
+	Files recovery.FileCount `json:"files,omitzero"`
 	// Snapshot is the one that a folder's event led to, and SnapshotBefore the one that it started from.
 	Snapshot       string `json:"snapshot,omitempty"`
 	SnapshotBefore string `json:"snapshot_before,omitempty"`
@@ -48,7 +53,7 @@ func viewEvent(e recovery.Event, source ledger.Source) Event {
 	view := Event{ID: e.ID, Time: e.Time, Source: source.Name, SourceKind: kindOf(source), Type: e.Type, Severity: e.Severity,
 		Recoverable: e.Recoverable(), Expired: e.Expired, Loss: e.Loss, Summary: summarizeEvent(e),
 		Tables: append([]recovery.TableCount{}, e.Tables...), Objects: append([]recovery.ObjectChange{}, e.Objects...),
-		Files: e.Files, ExactAsOf: e.Before.Seen, Members: e.Members, Reverses: e.Answers.Event}
+		Origin: e.Origin, Transactions: e.Transactions, Exact: e.Exact, Files: e.Files, ExactAsOf: e.Before.Seen, Members: e.Members, Reverses: e.Answers.Event}
 	if source.Kind == ledger.Folder && !e.After.Ref.IsZero() {
 		view.Snapshot = e.After.Name()
 	}

@@ -19,6 +19,8 @@ type Shown struct {
 	Event
 	Definitions []dbguard.Definition `json:"definitions"`
 	Changes     []FileChange         `json:"changes"`
+	// TransactionList has those that a feed has told.
+	TransactionList []dbguard.Transaction `json:"transaction_list,omitempty"`
 }
 
 // Show returns one event.
@@ -34,6 +36,11 @@ func (a *App) Show(ctx context.Context, pl Place, id string) (Shown, error) {
 	})
 	if err != nil || !e.Recoverable() {
 		return shown, err
+	}
+	if e.Transactions > 0 {
+		if shown.TransactionList, err = a.transactionsOf(ctx, e); err != nil {
+			return shown, err
+		}
 	}
 	return withStore(ctx, a, func(store recovery.Store) (_ Shown, err error) {
 		if shown.SourceKind == Filesystem {

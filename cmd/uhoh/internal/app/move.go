@@ -28,7 +28,7 @@ func (s stationary) Lock(ctx context.Context, source int64) (func(), error) {
 	}
 	there, err := s.stillThere()
 	if err == nil && !there {
-		err = recovery.WithHint(fmt.Errorf("%s has just been moved or purged", s.name), "run the command again")
+		err = recovery.WithHint(fmt.Errorf("%s has just been moved, purged or given another mode", s.name), "run the command again")
 	}
 	if err != nil {
 		unlock()

@@ -136,6 +136,12 @@ func (a *App) run(ctx context.Context, store recovery.Store, origin *database, r
 	defer c.Close()
 	request.Scope, request.OnConflict, request.Elsewhere = o.Scope, o.OnConflict, db.ID != origin.ID
 	r.Into = c.target.String()
+	if id := o.Scope.Transaction; id != "" {
+		if request.Steps, err = c.Pick(ctx, store, request.Steps, id); err != nil {
+			return nil, err
+		}
+	}
+	a.nudge(ctx, db)
 	if o.Apply {
 		var result recovery.Result
 		result, err = a.keeper(store, db, c).Apply(ctx, request)

@@ -113,7 +113,7 @@ func (a *App) index(ctx context.Context, index *search.Index, h filesnap.History
 
 // searchText is the summary, with the names that it had no room for.
 func (e Event) searchText() string {
-	text := string(e.Type) + ": " + e.Summary
+	text := string(e.Type) + ": " + joinNotes(e.Summary, e.Statement)
 	for _, name := range e.subjects() {
 		if !strings.Contains(text, name) {
 			text += " " + name

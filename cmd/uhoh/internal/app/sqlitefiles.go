@@ -67,7 +67,9 @@ func (s *sqliteFiles) Capture(ctx context.Context, path string) (filesnap.Saved,
 		err = errors.New("`uhoh db remove` stopped that")
 	case db.ID == 0:
 		// One that cannot be read gets no record, or each scan would leave another.
-		_, _, err = s.probe(ctx, sqliteTarget(path), db.settings)
+		if _, _, err = s.probe(ctx, sqliteTarget(path), db.settings); err == nil {
+			_, err = s.startFeed(ctx, sqliteTarget(path), &db.settings, autoMode, "")
+		}
 	}
 	if err == nil {
 		err = s.adopt(db, path)

@@ -82,7 +82,10 @@ func (a *App) Watch(ctx context.Context, id int64, observer Observer) error {
 		return err
 	}
 	defer c.Close()
-	return c.Watch(ctx, dbguard.Watcher{NextBaseline: next, Current: observer.Current,
+	asked := make(chan chan struct{})
+	a.watches.Store(id, asked)
+	defer a.watches.CompareAndDelete(id, asked)
+	return c.Watch(ctx, dbguard.Watcher{Asked: asked, NextBaseline: next, Current: observer.Current,
 		Look: func(ctx context.Context, look recovery.Look) (recovery.Head, error) {
 			return withStore(ctx, a, func(store recovery.Store) (recovery.Head, error) {
 				commit, err := a.keeper(store, db, c).CatchUp(ctx, look)

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"uhoh/cmd/uhoh/internal/app"
+	"uhoh/cmd/uhoh/internal/control"
 	"uhoh/recovery"
 	"uhoh/recovery/store"
 )
@@ -164,7 +165,10 @@ func plainCommand(use, summary string, least, most int, run func(ctx context.Con
 }
 
 func (c *cli) open(ctx context.Context) (*app.App, error) {
-	a, err := app.Open(ctx, app.Options{Dir: c.dir, MasterKey: c.masterKey, Notice: c.complain, Progress: c.rowProgress, FileProgress: c.fileProgress})
+	a, err := app.Open(ctx, app.Options{Dir: c.dir, MasterKey: c.masterKey, Notice: c.complain, Progress: c.rowProgress, FileProgress: c.fileProgress,
+		HurryDaemon: func(ctx context.Context, source int64) {
+			_, _ = control.CallAbout(ctx, c.dir, control.Look, source) // without one, the command looks by itself
+		}})
 	if err != nil {
 		return nil, err
 	}

@@ -17,8 +17,8 @@ import (
 
 func (c *cli) dbCommand() *cobra.Command {
 	return group("db", "Guard, inspect and recover databases",
-		c.addCommand(), c.listCommand(), c.dbStatusCommand(), c.testCommand(), c.baselineCommand(), c.removeCommand(),
-		c.eventsCommand(), c.recoverCommand(app.DatabaseKind), c.restoreCommand(), c.diffCommand())
+		c.addCommand(), c.listCommand(), c.dbStatusCommand(), c.testCommand(), c.baselineCommand(), c.modeCommand(), c.removeCommand(),
+		c.eventsCommand(), c.recoverCommand(app.DatabaseKind), c.restoreCommand(), c.historyCommand(), c.diffCommand())
 }
 
 // target reads a connection string, given itself or by the name of its variable.
@@ -56,15 +56,11 @@ func (c *cli) addCommand() *cobra.Command {
 			watching = "The daemon is watching. `uhoh db events` shows what happens."
 		}
 		return c.report(status, func() {
-			c.paint(bold, "Guarding %s (%s)", status.Name, status.Location)
-			c.printCoverage(status.Coverage, true)
-			c.line("  Mode: %s. Nothing is installed in the database; a row written and lost between two looks is not seen.", status.Mode)
-			if !status.Local {
-				c.line("  Treated as remote, and looked at once a minute. If it runs on this machine, add it again with --local.")
-			}
+			c.printGuarding(status)
 			c.line("%s", watching)
 		})
 	})
+	cmd.Long = cmd.Short + ".\n\n" + modesHelp
 	cmd.Example = `  uhoh db add postgres://localhost/shop
   uhoh db add mysql://root:secret@127.0.0.1:3306/shop --exclude sessions,'log_*'
   uhoh db add ./dev.db
@@ -73,7 +69,7 @@ func (c *cli) addCommand() *cobra.Command {
 	flags.StringVar(&request.Name, "name", "", "what to call it (default: the database's own name)")
 	flags.StringSliceVar(&request.Tables, "tables", nil, "protect the rows of these `tables` only")
 	flags.StringSliceVar(&request.Exclude, "exclude", nil, "do not protect the rows of these `tables`")
-	flags.StringVar(&request.Mode, "mode", "", "how to capture changes: snapshot, also spelled schema_polling")
+	flags.StringVar(&request.Mode, "mode", "", "how to capture changes: auto, snapshot, triggers, binlog or wal (default auto)")
 	flags.StringVar(&request.Schedule, "schedule", "", "when to take full baselines, as a `cron` line")
 	flags.BoolVar(&request.Local, "local", false, "vouch that the server runs on this machine")
 	flags.StringVar(&variable, "env", "", envUsage)

@@ -99,7 +99,7 @@ func (c *cli) printEvents(events []app.Event, limit int) {
 	}
 	rows := []row{{bold, []string{"ID", "TIME", "SOURCE", "TYPE", "SEVERITY", "WHAT HAPPENED"}}}
 	for _, e := range events {
-		rows = append(rows, row{tint(e), []string{fmt.Sprint(e.ID), clock(e.Time), e.Source, string(e.Type), string(e.Severity), e.Summary + standing(e)}})
+		rows = append(rows, row{tint(e), []string{fmt.Sprint(e.ID), clock(e.Time), e.Source, string(e.Type), string(e.Severity), e.Summary + statementOf(e) + standing(e)}})
 	}
 	c.table(rows)
 	c.noteLimit(len(events), limit)
@@ -107,6 +107,16 @@ func (c *cli) printEvents(events []app.Event, limit int) {
 		c.line("")
 		c.line("`uhoh recover %d` shows what would come back, and changes nothing.", events[i].ID)
 	}
+}
+
+func statementOf(e app.Event) string {
+	switch {
+	case e.Statement != "":
+		return ", by " + shorten(e.Statement, lineWidth/2)
+	case e.Transactions > 1:
+		return ", in " + app.Count(e.Transactions, "transaction")
+	}
+	return ""
 }
 
 func tint(e app.Event) colour {
@@ -138,12 +148,13 @@ func (c *cli) showCommand() *cobra.Command {
 		return c.report(e, func() {
 			c.paint(bold, "Event %d: %s in %s (%s)%s", e.ID, e.Type, e.Source, e.Severity, standing(e.Event))
 			c.line("%s", e.Summary)
-			if e.ExactAsOf.IsZero() || e.Type == recovery.Gap {
+			c.printOrigin("", e.Origin)
+			if e.ExactAsOf.IsZero() || e.Exact && e.Members == 1 || e.Type == recovery.Gap {
 				c.line("Recorded at %s.", clock(e.Time))
 			} else {
 				c.line("It happened between %s and %s.", clock(e.ExactAsOf), clock(e.Time))
 			}
-			if e.Members > 1 {
+			if e.Members > 1 && e.Transactions == 0 {
 				c.line("It groups the changes of %d looks.", e.Members)
 			}
 			if e.SnapshotBefore != "" && e.Snapshot != "" {
@@ -154,6 +165,7 @@ func (c *cli) showCommand() *cobra.Command {
 				c.printChange(change)
 			}
 			c.printDifference(dbguard.Difference{Tables: e.Tables, Objects: e.Definitions})
+			c.printTransactions(e.ID, e.TransactionList)
 			if e.Recoverable {
 				c.line("")
 				c.line("`uhoh recover %d` shows what reversing it would do.", e.ID)

@@ -22,12 +22,17 @@ func (c *cli) printPreview(r *app.Recovery) {
 	if e := r.Event; e != nil {
 		c.paint(bold, "Event %d, %s in %s at %s", e.ID, e.Type, e.Source, clock(e.Time))
 		c.line("%s", e.Summary)
+		c.printOrigin("", e.Origin)
 	} else if r.Snapshot != "" {
 		c.paint(bold, "Restore of %s to snapshot %s", r.Source, r.Snapshot)
 	} else {
 		c.paint(bold, "Restore of %s", r.Source)
 	}
-	c.line("The saved data is exact as of %s.", clock(r.ExactAsOf))
+	if r.Event != nil && r.Event.Exact {
+		c.line("The saved data is exact to the last commit before it.")
+	} else {
+		c.line("The saved data is exact as of %s.", clock(r.ExactAsOf))
+	}
 	if !r.Empty() {
 		c.line("")
 		c.paint(bold, "%s %s:", map[bool]string{true: "Done in", false: "The plan for"}[r.Applied], r.Into)
@@ -75,10 +80,7 @@ func (c *cli) printRows(t recovery.TablePreview, applied, withSamples bool) {
 				parts[i] += " (now " + valueText(v.Now) + ")"
 			}
 		}
-		text := strings.Join(parts, ", ")
-		if letters := []rune(text); len(letters) > lineWidth {
-			text = string(letters[:lineWidth]) + "…"
-		}
+		text := shorten(strings.Join(parts, ", "), lineWidth)
 		c.line("      %s %s", map[string]string{"insert": "+", "update": "~", "delete": "-"}[s.Action], text)
 	}
 }

@@ -34,7 +34,7 @@ func (f *recoveryFlags) register(cmd *cobra.Command) {
 
 func (f *recoveryFlags) parse() (o app.RecoveryOptions, err error) {
 	// An unset shell variable must not widen a recovery, or send it to the wrong database.
-	for _, name := range []string{"table", "columns", "where", "into", "export"} {
+	for _, name := range []string{"table", "columns", "where", "txn", "into", "export"} {
 		if flag := f.cmd.Flags().Lookup(name); flag != nil && flag.Changed && (flag.Value.String() == "" || flag.Value.String() == "[]") {
 			return o, usage("--%s is empty", name)
 		}
@@ -85,6 +85,7 @@ func (c *cli) recoverCommand(kind string) *cobra.Command {
 	}
 	f.register(cmd)
 	cmd.Flags().StringVar(&f.options.Scope.Where, "where", "", "only the rows that matched this `condition`, in the engine's SQL")
+	cmd.Flags().StringVar(&f.options.Scope.Transaction, "txn", "", "only this `transaction` of a grouped event, as `show` lists them")
 	cmd.Flags().StringSliceVar(&f.options.Scope.Columns, "columns", nil, "only the values of these `columns`")
 	return cmd
 }

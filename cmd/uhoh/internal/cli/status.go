@@ -173,6 +173,9 @@ func (c *cli) printCoverage(coverage dbguard.Coverage, rowsKnown bool) {
 		c.line("  Server: %s", coverage.Server)
 	}
 	c.line("  Protected: %s", strings.Join(parts, ", "))
+	for _, limit := range coverage.FeedLimits {
+		c.paint(yellow, "  Feed: %s", limit)
+	}
 	for _, u := range coverage.Unprotected {
 		c.paint(yellow, "  Unprotected: %s", strings.TrimPrefix(u.Object+": ", ": ")+u.Reason)
 	}

@@ -29,6 +29,7 @@ const (
 	Ask    Op = "status"
 	Reload Op = "reload" // answered once the guards match the ledger and the settings
 	Stop   Op = "stop"
+	Look   Op = "look" // answered once the source has been looked at, or that takes long
 )
 
 // ErrNotRunning says that no daemon listens.
@@ -58,6 +59,7 @@ type request struct {
 	Version int    `json:"version"`
 	Op      Op     `json:"op"`
 	Dir     string `json:"dir"`
+	Source  int64  `json:"source,omitempty"`
 }
 
 type answer struct {
@@ -126,7 +128,7 @@ func (s *Server) serves(dir string) bool {
 }
 
 // Serve answers until the server is closed.
-func (s *Server) Serve(handle func(Op) (Status, error)) {
+func (s *Server) Serve(handle func(op Op, source int64) (Status, error)) {
 	for {
 		conn, err := s.listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
@@ -139,7 +141,7 @@ func (s *Server) Serve(handle func(Op) (Status, error)) {
 	}
 }
 
-func (s *Server) serve(conn net.Conn, handle func(Op) (Status, error)) {
+func (s *Server) serve(conn net.Conn, handle func(op Op, source int64) (Status, error)) {
 	defer conn.Close()
 	_ = conn.SetDeadline(time.Now().Add(patience))
 	var r request
@@ -150,7 +152,7 @@ func (s *Server) serve(conn net.Conn, handle func(Op) (Status, error)) {
 		err = errors.New("the daemon is from an older uhoh; run `uhoh restart`")
 	}
 	if a.Foreign = err == nil && !s.serves(r.Dir); err == nil && !a.Foreign {
-		a.Status, err = handle(r.Op)
+		a.Status, err = handle(r.Op, r.Source)
 	}
 	if err != nil {
 		a.Error = err.Error()
@@ -165,7 +167,10 @@ func (s *Server) Close() error {
 }
 
 // Call asks the daemon of the data directory dir.
-func Call(ctx context.Context, dir string, op Op) (Status, error) {
+func Call(ctx context.Context, dir string, op Op) (Status, error) { return CallAbout(ctx, dir, op, 0) }
+
+// CallAbout is Call for a request about one source.
+func CallAbout(ctx context.Context, dir string, op Op, source int64) (Status, error) {
 	path, err := os.ReadFile(pointerPath(dir))
 	if err != nil {
 		return Status{}, ErrNotRunning
@@ -181,7 +186,7 @@ func Call(ctx context.Context, dir string, op Op) (Status, error) {
 	}
 	_ = conn.SetDeadline(time.Now().Add(wait))
 	var a answer
-	if err = json.NewEncoder(conn).Encode(request{version, op, dir}); err == nil {
+	if err = json.NewEncoder(conn).Encode(request{version, op, dir, source}); err == nil {
 		err = json.NewDecoder(conn).Decode(&a)
 	}
 	if err != nil {

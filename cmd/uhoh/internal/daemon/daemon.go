@@ -68,11 +68,13 @@ func Run(ctx context.Context, a *app.App, dir string, log *slog.Logger) error {
 	defer s.stopAll()
 	s.reconcile()
 	started := time.Now()
-	go server.Serve(func(op control.Op) (control.Status, error) {
+	go server.Serve(func(op control.Op, source int64) (control.Status, error) {
 		switch op {
 		case control.Ask:
 		case control.Reload:
 			s.reconcile()
+		case control.Look:
+			a.Hurry(ctx, source)
 		case control.Stop:
 			defer stop()
 		default:
