@@ -1,14 +1,15 @@
 package statement
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
 
-const (
-	maxText    = 4 << 20
-	maxNesting = 100
-)
+// MaxText is the size in bytes of the longest text that is classified.
+const MaxText = 4 << 20
+
+const maxNesting = 100
 
 // Classify tells what each statement of sql does. Empty statements are left out.
 func Classify(d Dialect, sql string) []Statement { return classify(d, sql, postgresParser) }
@@ -16,7 +17,7 @@ func Classify(d Dialect, sql string) []Statement { return classify(d, sql, postg
 // Unbounded returns the DELETEs and UPDATEs of sql that nothing restricts. It
 // uses the tokenizer alone. sql must be whole: cut off before its WHERE, any DELETE is unbounded.
 func Unbounded(d Dialect, sql string) []Effect {
-	if len(sql) > maxText || !containsFold(sql, "DELETE") && !containsFold(sql, "UPDATE") {
+	if len(sql) > MaxText || !containsFold(sql, "DELETE") && !containsFold(sql, "UPDATE") {
 		return nil
 	}
 	r := reader{dialect: d}
@@ -37,14 +38,14 @@ func containsFold(s, upper string) bool {
 type parseFunc func(sql string) (found findings, ok bool)
 
 func classify(d Dialect, sql string, parse parseFunc) []Statement {
-	if len(sql) > maxText || d != Postgres && d != MySQL && d != SQLite {
+	if len(sql) > MaxText || d != Postgres && d != MySQL && d != SQLite {
 		return []Statement{{Text: Mask(d, sql), Kind: Unknown}}
 	}
 	var statements []Statement
 	for p := range pieces(d, sql, true) {
 		r := reader{dialect: d, parse: parse}
 		r.piece(p)
-		statements = append(statements, Statement{Text: Mask(d, p.source), Kind: r.kind, Effects: r.effects})
+		statements = append(statements, Statement{Text: cmp.Or(Mask(d, p.source), ellipsis), Kind: r.kind, Effects: r.effects})
 	}
 	return statements
 }

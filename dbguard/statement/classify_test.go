@@ -211,7 +211,7 @@ func TestLimits(t *testing.T) {
 	for sql, want := range map[string]Kind{
 		nested(maxNesting):                                     Read,
 		nested(maxNesting + 1):                                 Unknown,
-		"SELECT 1" + strings.Repeat(" ", maxText):              Unknown,
+		"SELECT 1" + strings.Repeat(" ", MaxText):              Unknown,
 		strings.Repeat("EXPLAIN ANALYZE ", 500) + "SELECT 1":   Unknown,
 		"SELECT 1" + strings.Repeat("+1", maxParsedTokens/2-1): Read,
 		"SELECT 1" + strings.Repeat("+1", 100_000):             Read,

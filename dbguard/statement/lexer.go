@@ -93,7 +93,8 @@ func (l *lexer) skipBlanks() bool {
 			if !l.skipComment() && l.dialect != SQLite {
 				return false
 			}
-		case c == '*' && l.peek(1) == '/' && l.inRunning:
+		case c == '*' && l.peek(1) == '/' && (l.inRunning || l.dialect == MySQL && l.peek(2) != '*'):
+			// One statement's text may start after the comment's opening.
 			l.at, l.inRunning = l.at+2, false
 		case l.first.kind == endOfText && l.sees(byteOrderMark):
 			l.at += len(byteOrderMark)

@@ -22,7 +22,8 @@ const (
 
 // Statement is one statement of a text.
 type Statement struct {
-	// Text is masked, as by [Mask].
+	// Text is masked by itself. For a record, [Mask] the whole text: that also
+	// stops where the end of a statement is in doubt.
 	Text string `json:"text"`
 	// Kind is the gravest of all that it runs: a SELECT with a DELETE in a CTE is a Delete.
 	Kind Kind `json:"kind"`
