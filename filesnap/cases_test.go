@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -46,7 +47,7 @@ func TestLargeFileIsNamedAndLeft(t *testing.T) {
 	p.mentions(preview, "data/grows  there is no copy of what is there now (larger than")
 	p.Apply(start)
 	p.prints(`ls new; cat a; wc -c < data/grows | tr -d ' '`, "huge.bin\na\n1073741824")
-	if events := p.after(`rm new/huge.bin`); len(events) != 1 || events[0].Recoverable() || events[0].Note != "deleted, and never kept: new/huge.bin" {
+	if events := p.after(`rm new/huge.bin`); len(events) != 1 || events[0].Recoverable() || !strings.HasPrefix(events[0].Note, "deleted while not kept: new/huge.bin;") {
 		t.Fatalf("got %+v", events)
 	}
 }

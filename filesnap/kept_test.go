@@ -4,6 +4,7 @@ package filesnap_test
 
 import (
 	"os"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -25,6 +26,25 @@ func TestBudgetKeepsSecretsAndTheSmallest(t *testing.T) {
 		fill() { head -c $2 /dev/zero > $1; }
 		fill .env 500000; fill small/a 1000; fill small/oversize 9000000; fill medium/a 400000; fill large/a 450000; fill huge/a 900000; fill huge/b 900000`)
 	p.wantUnkept("huge", "large", "small/oversize")
+}
+
+func TestWhatStopsBeingKeptIsAnEvent(t *testing.T) {
+	p := newProject(t, `echo uploads > .gitignore; mkdir uploads notes; echo a > uploads/a; echo b > notes/b`)
+	last, _ := p.point()
+	for _, c := range []struct {
+		script, note string
+		severity     recovery.Severity
+	}{
+		{`head -c 2000000 /dev/zero > uploads/film`, "budget_bytes or 50,000 such files): uploads", recovery.Warn},
+		{`printf 'notes\n.uhohignore\n' > .uhohignore`, "(left out by .uhohignore): notes", recovery.Info},
+	} {
+		if e := p.after(c.script); len(e) != 1 || e[0].Type != recovery.Gap || e[0].Severity != c.severity || !strings.HasSuffix(e[0].Note, c.note) {
+			t.Fatalf("%s: got %+v", c.script, e)
+		}
+	}
+	p.sh(`rm -r uploads`)
+	p.Apply(only(last, "uploads"))
+	p.prints(`cat uploads/a`, "a")
 }
 
 func TestLimitsGoByKindOfFile(t *testing.T) {
@@ -53,7 +73,7 @@ func TestUnreadableIsNotDeleted(t *testing.T) {
 		t.Skip("root can read everything")
 	}
 	p := newProject(t, tenFiles)
-	if events := p.after(`chmod 0 src README`); len(events) > 0 {
+	if events := p.after(`chmod 0 src README`); len(events) != 1 || events[0].Type != recovery.Gap || events[0].Loss {
 		t.Fatalf("got %+v", events)
 	}
 	p.wantUnkept("README", "src")

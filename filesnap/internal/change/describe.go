@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"uhoh/filesnap/internal/scan"
 	"uhoh/filesnap/internal/tree"
 	"uhoh/recovery"
 )
@@ -55,27 +54,17 @@ func Describe(r *tree.Reader, before, after *tree.Entry, t Thresholds, whole boo
 	if first := changes[0]; !first.Loss && (len(git.notes) == 0 || changes[1].Files.Total() > 0) {
 		changes = []change{d.change(Added, Git)}
 	}
-	return d.finish(changes, git.notes), nil
+	return slices.Concat(d.gaps(), d.finish(changes, git.notes), d.unkeptDeletions()), nil
 }
 
 // finish drops the changes that have nothing to say, and gives the first the notes.
 func (d *Difference) finish(changes []change, notes []string) (all []recovery.Change) {
-	var unkept []string
-	for _, it := range d.Unkept {
-		if it.Before.Text != scan.Rebuildable && it.Before.Text != scan.Excluded {
-			unkept = append(unkept, it.Path)
-		}
-	}
 	for i, c := range changes {
 		if i == 0 && (c.Loss || len(notes) > 0) {
 			all = append(all, c.withNote(notes...))
 		} else if c.Files.Total() > 0 {
 			all = append(all, c.withNote())
 		}
-	}
-	if len(unkept) > 0 {
-		all = append(all, recovery.Change{Description: recovery.Description{Type: recovery.Snapshot, Severity: recovery.Info,
-			Note: "deleted, and never kept: " + tree.Mention(unkept, named)}})
 	}
 	return all
 }

@@ -18,8 +18,8 @@ type Item struct {
 // Difference is all that differs between two pictures.
 type Difference struct {
 	Items []Item
-	// Unkept lists what went without having been kept.
-	Unkept []Item
+	// Unkept lists what went without having been kept, and Dropped what is still there but no longer kept.
+	Unkept, Dropped []Item
 	// Repositories lists the folders of git that differ.
 	Repositories []Item
 	respelt      []string
@@ -53,6 +53,8 @@ func between(r *tree.Reader, before, after *tree.Entry, paths tree.Paths, firstO
 		case b.Is(tree.Unkept) || a.Is(tree.Unkept):
 			if a == nil {
 				d.Unkept = append(d.Unkept, it)
+			} else if b.Holds().Files > 0 && b.Kind != tree.Database { // a database's guard records its own gaps
+				d.Dropped = append(d.Dropped, it)
 			}
 			return false
 		case name == tree.GitFolder && (b.Is(tree.Folder) || b == nil && a.Is(tree.Folder)):
