@@ -121,20 +121,16 @@ func (a *App) projectAt(ctx context.Context, all []*project, dir string) (p, ori
 	case marked != nil && marked.root == dir:
 		return marked, nil, nil
 	case marked != nil && hasLeft(marked):
-		return marked, nil, a.follow(ctx, marked, dir, registered)
-	case registered != nil:
+		if old, err := a.isOldCopy(marked, dir); err != nil {
+			return nil, nil, err
+		} else if !old {
+			return marked, nil, a.follow(ctx, marked, dir, registered)
+		}
+	}
+	if registered != nil {
 		return registered, nil, nil
 	}
 	return nil, marked, nil
-}
-
-// hasLeft reports whether p is no longer where it was. A folder that has only lost its marker is still p.
-func hasLeft(p *project) bool {
-	if id := marker.Read(p.root); id != "" && isFolder(p.root) {
-		return id != p.marker
-	}
-	entries, err := os.ReadDir(p.root)
-	return !isFolder(p.root) || err == nil && len(entries) == 0
 }
 
 // around is locate for work that needs no project. It returns nil where there is none.

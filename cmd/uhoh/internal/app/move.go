@@ -3,9 +3,11 @@ package app
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"time"
 
+	"uhoh/cmd/uhoh/internal/marker"
 	"uhoh/dbguard"
 	"uhoh/dbguard/dsn"
 	"uhoh/filesnap"
@@ -35,6 +37,31 @@ func (s stationary) Lock(ctx context.Context, source int64) (func(), error) {
 		return nil, err
 	}
 	return unlock, nil
+}
+
+// hasLeft reports whether p is no longer where it was. A folder that has only lost its marker is still p.
+func hasLeft(p *project) bool {
+	if id := marker.Read(p.root); id != "" && isFolder(p.root) {
+		return id != p.marker
+	}
+	entries, err := os.ReadDir(p.root)
+	return !isFolder(p.root) || err == nil && len(entries) == 0
+}
+
+// isOldCopy reports whether p was worked on after dir was copied from it. Whoever has
+// just lost a project looks into its backups, and its history must not move into one.
+func (a *App) isOldCopy(p *project, dir string) (bool, error) {
+	copied := marker.Copied(dir)
+	if copied.IsZero() {
+		return false, nil
+	}
+	events, check := a.ledger.Events(ledger.Filter{Source: p.ID, Since: copied})
+	for e := range events {
+		if e.Files.Added+e.Files.Modified > 0 {
+			return true, nil
+		}
+	}
+	return false, check()
 }
 
 // follow takes a project and its SQLite files to root. displaced is the project that was there, if any.
@@ -75,6 +102,7 @@ func (a *App) follow(ctx context.Context, p *project, root string, displaced *pr
 		return true, a.saveProject(p)
 	})
 	if err == nil {
+		a.mark(p)
 		a.notice("The project has moved here from %s, and its history follows it.", old)
 	}
 	return err

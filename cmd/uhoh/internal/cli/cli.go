@@ -82,6 +82,16 @@ func workingDir() string {
 	return cmp.Or(dir, string(filepath.Separator))
 }
 
+// strandedFrom reports whether dir is there, but is no longer the folder that the process is in.
+func strandedFrom(dir string) bool {
+	named, err := os.Stat(dir)
+	if err != nil {
+		return false
+	}
+	here, err := os.Stat(".")
+	return err != nil || !os.SameFile(named, here)
+}
+
 func (c *cli) run(ctx context.Context, args []string) error {
 	root := c.rootCommand()
 	root.SilenceErrors, root.SilenceUsage = true, true

@@ -11,6 +11,7 @@ import (
 	"uhoh/cmd/uhoh/internal/app"
 	"uhoh/cmd/uhoh/internal/when"
 	"uhoh/recovery"
+	"uhoh/recovery/phrase"
 )
 
 // recoveryFlags are shared by recover and restore.
@@ -124,6 +125,8 @@ func (c *cli) reportRecovery(a *app.App, r *app.Recovery, err error) error {
 	}
 	return errors.Join(err, c.report(r, func() {
 		c.printPreview(r)
-		c.printOutcome(r, a.KeyPath())
+		if c.printOutcome(r, a.KeyPath()); r.Applied && strandedFrom(c.place.Dir) {
+			c.paint(yellow, "Your shell is still in the deleted folder, which looks empty. Run: cd %s", phrase.Word(c.place.Dir))
+		}
 	}))
 }

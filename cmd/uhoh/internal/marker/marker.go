@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -87,6 +88,26 @@ func Read(dir string) string {
 	return readFile(inGit(dir))
 }
 
+// inodeLine ties a marker to its folder, so that a copy can tell that it is one.
+func inodeLine(dir string) string {
+	inode, _ := identity(dir)
+	return fmt.Sprintf("inode %d\n", inode)
+}
+
+// Copied returns when dir was copied from the folder that was marked, or zero if
+// it is that folder. A move to another file system is a copy too.
+func Copied(dir string) time.Time {
+	path := filepath.Join(dir, plainName)
+	if readFile(path) == "" {
+		path = inGit(dir)
+	}
+	if strings.HasSuffix(start(path), inodeLine(dir)) {
+		return time.Time{}
+	}
+	_, changed := identity(path)
+	return changed
+}
+
 // Write marks dir: in its git directory, where no `git clean` or commit meets it, or else beside its files.
 func Write(dir, id string) error {
 	plain := filepath.Join(dir, plainName)
@@ -97,13 +118,13 @@ func Write(dir, id string) error {
 		defer keepTime(dir)()
 		_ = os.Remove(plain)
 	}
-	if old := readFile(path); old == id {
+	if old := readFile(path); old == id && strings.HasSuffix(start(path), inodeLine(dir)) {
 		return nil
 	} else if _, err := os.Lstat(path); err == nil && old == "" {
 		return errors.New(path + " is there already, and is no marker")
 	}
 	defer keepTime(filepath.Dir(path))()
-	return os.WriteFile(path, []byte("# uhoh finds this folder's history by this id, even after a move.\n"+id+"\n"), 0o644)
+	return os.WriteFile(path, []byte("# uhoh finds this folder's history by this id, even after a move.\n"+id+"\n"+inodeLine(dir)), 0o644)
 }
 
 func keepTime(dir string) (putBack func()) {
