@@ -21,8 +21,6 @@ type entry struct {
 	hasRefs        bool
 }
 
-func (e entry) end() int64 { return e.offset + e.length }
-
 func byName(a, b entry) int { return bytes.Compare(a.ref[:], b.ref[:]) }
 
 func byOffset(a, b entry) int { return cmp.Compare(a.offset, b.offset) }

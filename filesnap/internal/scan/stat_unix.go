@@ -65,7 +65,7 @@ func (f file) statIn(name string) (stat, error) {
 func (f file) ReadAt(p []byte, offset int64) (read int, _ error) {
 	for read < len(p) {
 		switch n, err := unix.Pread(int(f), p[read:], offset+int64(read)); {
-		case err == unix.EINTR: //nolint:errorlint // system calls return bare numbers
+		case err == unix.EINTR:
 		case err != nil:
 			return read, err
 		case n == 0:
@@ -90,7 +90,7 @@ func (f file) lend(use func(*os.File) error) error {
 
 func retry(call func() error) error {
 	for {
-		if err := call(); err != unix.EINTR { //nolint:errorlint // as above
+		if err := call(); err != unix.EINTR { //nolint:errorlint // system calls return bare numbers
 			return err
 		}
 	}

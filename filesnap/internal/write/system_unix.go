@@ -101,7 +101,7 @@ type descriptor int
 func (fd descriptor) Write(p []byte) (written int, _ error) {
 	for written < len(p) {
 		switch n, err := unix.Write(int(fd), p[written:]); {
-		case err == unix.EINTR: //nolint:errorlint // system calls return bare numbers
+		case err == unix.EINTR:
 		case err != nil:
 			return written, err
 		case n == 0:
@@ -115,7 +115,7 @@ func (fd descriptor) Write(p []byte) (written int, _ error) {
 
 func retry(call func() error) error {
 	for {
-		if err := call(); err != unix.EINTR { //nolint:errorlint // as above
+		if err := call(); err != unix.EINTR { //nolint:errorlint // system calls return bare numbers
 			return err
 		}
 	}
