@@ -3,11 +3,13 @@
 package bench
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -26,9 +28,18 @@ var snapshotPeers = []snapshotter{
 
 const gitCommit = `git --git-dir="$STORE" --work-tree=. add -Af && git -c gc.auto=0 --git-dir="$STORE" --work-tree=. commit -q --allow-empty -m snapshot`
 
-type snapshotTimes struct {
-	first, again, restore time.Duration
-	bytes                 int64
+// cost is what a step took. Processor time depends less on what else the machine is doing.
+type cost struct{ wall, processor time.Duration }
+
+type snapshotCosts struct {
+	steps map[string]cost
+	bytes int64
+}
+
+func childTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage) // it fails only for a wrong argument
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 // BenchmarkFiles works on a copy of Go's own src tree, with no daemon. It needs git, jj and restic.
@@ -44,8 +55,8 @@ func BenchmarkFiles(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(r.peakKiB)/1024, "peak-MiB")
 	b.ReportMetric(float64(ours.bytes)/1e6, "store-MB")
-	for name, took := range map[string]time.Duration{"first": ours.first, "again": ours.again, "restore": ours.restore} {
-		b.ReportMetric(took.Seconds(), name+"-s")
+	for name, took := range ours.steps {
+		b.ReportMetric(took.wall.Seconds(), name+"-s")
 	}
 	for _, peer := range snapshotPeers {
 		theirs := r.snapshotTree(original, func(tree, step string) time.Duration {
@@ -55,15 +66,16 @@ func BenchmarkFiles(b *testing.B) {
 			took, _ := r.run(cmd)
 			return took
 		})
-		b.ReportMetric(ours.first.Seconds()/theirs.first.Seconds(), "first/"+peer.name)
-		b.ReportMetric(ours.again.Seconds()/theirs.again.Seconds(), "again/"+peer.name)
-		b.ReportMetric(ours.restore.Seconds()/theirs.restore.Seconds(), "restore/"+peer.name)
+		for name, took := range ours.steps {
+			b.ReportMetric(took.wall.Seconds()/theirs.steps[name].wall.Seconds(), name+"/"+peer.name)
+			b.ReportMetric(took.processor.Seconds()/theirs.steps[name].processor.Seconds(), name+"-cpu/"+peer.name)
+		}
 		b.ReportMetric(float64(ours.bytes)/float64(theirs.bytes), "store/"+peer.name)
 	}
 }
 
 // snapshotTree takes a tool through its steps on a fresh copy, and checks what it restores with diff.
-func (r *rig) snapshotTree(original string, do func(tree, step string) time.Duration) (times snapshotTimes) {
+func (r *rig) snapshotTree(original string, do func(tree, step string) time.Duration) snapshotCosts {
 	dir := r.TempDir()
 	r.scratch, r.data = filepath.Join(dir, "tree"), filepath.Join(dir, "store")
 	settle := func(script string) {
@@ -71,17 +83,20 @@ func (r *rig) snapshotTree(original string, do func(tree, step string) time.Dura
 	}
 	settle(`mkdir "$3"; cp -rL "$1" "$2"; chmod -R u+w "$2"; find "$2" -name .gitignore -delete`)
 	do(r.scratch, "prepare")
-	times.first = do(r.scratch, "first")
-	times.bytes = r.stored()
-	settle("true")
-	var again []time.Duration
-	for range 7 {
-		again = append(again, do(r.scratch, "again"))
+	measure := func(step string) cost {
+		before := childTime()
+		return cost{do(r.scratch, step), childTime() - before}
 	}
-	slices.Sort(again)
-	times.again = again[len(again)/2]
+	costs := snapshotCosts{map[string]cost{"first": measure("first")}, r.stored()}
+	settle("true")
+	var again []cost
+	for range 7 {
+		again = append(again, measure("again"))
+	}
+	slices.SortFunc(again, func(a, b cost) int { return cmp.Compare(a.wall, b.wall) })
+	costs.steps["again"] = again[len(again)/2]
 	settle(`find "$2" -mindepth 1 -maxdepth 1 ! -name .jj ! -name .uhoh -exec rm -rf {} +`)
-	times.restore = do(r.scratch, "restore")
+	costs.steps["restore"] = measure("restore")
 	r.run(exec.Command("diff", "-rq", "-x", ".jj", "-x", ".uhoh", "-x", ".gitignore", original, r.scratch))
-	return times
+	return costs
 }
