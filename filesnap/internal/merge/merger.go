@@ -82,7 +82,7 @@ func (m *merger) clash(path, reason string, now *tree.Entry) bool {
 	stake := m.stake(now)
 	switch {
 	case now.Is(tree.Unkept):
-		reason = "there is no copy of what is there now (" + now.Text + ")"
+		reason = "there is no copy of what is there now (" + now.Text + "); move it aside, and run this again"
 	case stake == recovery.Uncaptured:
 		reason = "it holds something of which there is no copy"
 	case stake == recovery.Impossible:

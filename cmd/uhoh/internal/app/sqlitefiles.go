@@ -78,7 +78,7 @@ func (s *sqliteFiles) Capture(ctx context.Context, path string) (filesnap.Saved,
 		_, err = s.lookIn(ctx, s.store, db, recovery.Look{})
 	}
 	if err != nil {
-		return filesnap.Saved{}, errors.New(strings.ReplaceAll(strings.ReplaceAll(err.Error(), path+": ", ""), path, "it"))
+		return filesnap.Saved{}, errors.New(strings.ReplaceAll(strings.TrimPrefix(err.Error(), path+": "), path, "it"))
 	}
 	return s.saved(db.Head.State)
 }
@@ -142,6 +142,12 @@ func (s *sqliteFiles) Restore(ctx context.Context, path string, state recovery.S
 	result, err := s.keeper(s.store, db, c).Apply(ctx, recovery.Request{Target: recovery.Target{Since: state.Time}, Restore: state.Ref, Elsewhere: elsewhere})
 	for _, warning := range result.Preview.Warnings {
 		s.notice("Note on %s: %s.", db.Name, warning)
+	}
+	// That is true of the database alone. The folder's recovery says what became of the rest.
+	if err != nil && !errors.Is(err, recovery.ErrDamaged) {
+		if cause, untouched := strings.CutSuffix(err.Error(), "; nothing was changed"); untouched {
+			return errors.New(cause)
+		}
 	}
 	return c.advise(err)
 }
