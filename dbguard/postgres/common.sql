@@ -6,7 +6,7 @@ WITH member AS (
 ), internal AS (
 	SELECT classid, objid FROM pg_depend WHERE deptype IN ('e', 'i') AND objsubid = 0
 ), ns AS (
-	SELECT oid, nspname, nspowner, nspacl FROM pg_namespace WHERE nspname !~ '^pg_' AND nspname <> 'information_schema'
+	SELECT oid, nspname, nspowner, nspacl FROM pg_namespace WHERE nspname !~ '^pg_' AND nspname NOT IN ('information_schema', '_uhoh')
 ), rel AS (
 	SELECT c.*, n.nspname, format('%I.%I', n.nspname, c.relname) AS q, 'pg_class/' || c.oid || '/0' AS address
 	FROM pg_class c JOIN ns n ON n.oid = c.relnamespace
@@ -26,6 +26,8 @@ WITH member AS (
 		format('%s(%s)', p.proname, oidvectortypes(p.proargtypes)) AS signature
 	FROM pg_proc p JOIN ns n ON n.oid = p.pronamespace
 	WHERE (p.tableoid, p.oid) NOT IN (SELECT * FROM internal)
+), feed_function AS (
+	SELECT p.oid FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace WHERE nspname = '_uhoh'
 ), coll AS (
 	SELECT oid, format(' COLLATE %s.%I', collnamespace::regnamespace, collname) AS clause FROM pg_collation
 )

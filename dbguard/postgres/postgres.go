@@ -1,6 +1,6 @@
-// Package postgres is the PostgreSQL engine, for version 14 and later. It
-// installs nothing in the database, and keeps no state on a connection that a
-// transaction pooler could hand to someone else.
+// Package postgres is the PostgreSQL engine, for version 14 and later. Only its
+// feed installs anything in the database. It keeps no state on a connection that
+// a transaction pooler could hand to someone else.
 package postgres
 
 import (
@@ -25,6 +25,9 @@ type database struct {
 	idle    idleConn
 	known   definitions
 	missing bool // at the last poll
+	// awaitsFeed says that the database has been made again, and the feed is yet to be installed in it.
+	awaitsFeed bool
+	rescued    rescued
 }
 
 // Open prepares to reach the database at conn, a libpq connection string.
@@ -44,6 +47,7 @@ func Open(conn string, o engine.Options) (engine.Database, error) {
 
 func (d *database) Close() error {
 	d.idle.close()
+	d.rescued.replace(nil)
 	return nil
 }
 
@@ -116,6 +120,7 @@ func (d *database) Create(ctx context.Context, like *schemas.Catalog) error {
 	if err := c.run(ctx, statement); err != nil && code(err) != "42P04" {
 		return recovery.WithHint(tidy(err), fmt.Sprintf("create the empty database %s yourself, then run this again", quote(d.config.Database)))
 	}
+	d.awaitsFeed = d.options.Feed != ""
 	return nil
 }
 

@@ -29,7 +29,17 @@ func (d *database) stall() time.Duration {
 }
 
 func (d *database) Read(ctx context.Context, read func(engine.Reader) error) error {
-	err := d.with(ctx, func(c *conn) error { return d.readOn(ctx, c, read) })
+	return d.readAfter(ctx, func(*conn) error { return nil }, read)
+}
+
+// readAfter is Read, with something to do on the connection before the snapshot is taken.
+func (d *database) readAfter(ctx context.Context, prepare func(*conn) error, read func(engine.Reader) error) error {
+	err := d.with(ctx, func(c *conn) error {
+		if err := prepare(c); err != nil {
+			return err
+		}
+		return d.readOn(ctx, c, read)
+	})
 	switch {
 	case isMissing(err):
 		return read(missingReader{d})

@@ -27,11 +27,15 @@ type session struct {
 	// mu keeps the heartbeat off the connection while it is in use.
 	mu      sync.Mutex
 	reader  reader
+	locks   engine.Locks
 	written bool
 	done    chan struct{}
 }
 
 func (d *database) Begin(ctx context.Context, locks engine.Locks) (engine.Session, error) {
+	if d.awaitsFeed {
+		d.awaitsFeed = d.Install(ctx) != nil // a recovery does not need the feed, and the next look says what is wrong
+	}
 	c, err := d.connect(ctx, d.config.Database)
 	if err != nil {
 		return nil, tidy(err)
@@ -40,7 +44,7 @@ func (d *database) Begin(ctx context.Context, locks engine.Locks) (engine.Sessio
 		c.close()
 		return nil, err
 	}
-	s := &session{d: d, reader: reader{conn: c, known: &d.known}, done: make(chan struct{})}
+	s := &session{d: d, reader: reader{conn: c, known: &d.known}, locks: locks, done: make(chan struct{})}
 	go s.heartbeat()
 	return s, nil
 }
@@ -141,8 +145,10 @@ func (s *session) explain(ctx context.Context, err error) error {
 
 func (s *session) Survey(ctx context.Context) (survey *engine.Survey, err error) {
 	err = s.use(func() error {
-		survey, err = s.reader.Survey(ctx)
-		return err
+		if survey, err = s.reader.Survey(ctx); err != nil {
+			return err
+		}
+		return s.place(ctx, survey)
 	})
 	if err == nil && s.written {
 		survey.Version = ""
@@ -158,6 +164,10 @@ func (s *session) Apply(ctx context.Context, work *engine.Work) error {
 	s.written = true
 	// Functions behind indexes and defaults expect the usual search path.
 	steps := append([]step{{sql: "SET LOCAL search_path TO DEFAULT; SET LOCAL max_parallel_workers_per_gather TO DEFAULT"}}, script(work)...)
+	steps, err := s.besideFeed(ctx, work, steps)
+	if err != nil {
+		return s.explain(ctx, err)
+	}
 	for _, step := range steps {
 		err := s.use(func() error { return s.run(ctx, step) })
 		if c := code(err); strings.HasPrefix(c, "23") || strings.HasPrefix(c, "22") || c == "2BP01" || c == "42P07" || c == "42710" {

@@ -2,7 +2,8 @@ SELECT o.catalog::regclass || '/' || o.oid || '/0' AS address, i.type AS kind, i
 	'uhoh does not save this kind of object' AS unprotected
 FROM (
 	SELECT tableoid, oid FROM pg_am UNION ALL SELECT tableoid, oid FROM pg_cast UNION ALL SELECT tableoid, oid FROM pg_collation
-	UNION ALL SELECT tableoid, oid FROM pg_conversion UNION ALL SELECT tableoid, oid FROM pg_event_trigger
+	UNION ALL SELECT tableoid, oid FROM pg_conversion
+	UNION ALL SELECT tableoid, oid FROM pg_event_trigger WHERE evtfoid NOT IN (SELECT * FROM feed_function)
 	UNION ALL SELECT tableoid, oid FROM pg_foreign_data_wrapper UNION ALL SELECT tableoid, oid FROM pg_foreign_server
 	UNION ALL SELECT tableoid, oid FROM pg_language UNION ALL SELECT tableoid, oid FROM pg_opclass
 	UNION ALL SELECT tableoid, oid FROM pg_operator UNION ALL SELECT tableoid, oid FROM pg_opfamily

@@ -1,0 +1,67 @@
+CREATE SCHEMA _uhoh;
+COMMENT ON SCHEMA _uhoh IS 'The change feed of uhoh. To remove it: DROP SCHEMA _uhoh CASCADE';
+
+-- Unlogged, so that it is in no publication and costs no WAL. Whatever empties it, a crash included, takes the marker along.
+-- It has no index, and writers never read it: either could fail a SERIALIZABLE transaction.
+CREATE UNLOGGED TABLE _uhoh.spool (
+	seq bigint GENERATED ALWAYS AS IDENTITY,
+	xid xid8 NOT NULL DEFAULT pg_current_xact_id(),
+	at timestamptz NOT NULL DEFAULT clock_timestamp(),
+	epoch bigint NOT NULL,
+	kind text NOT NULL,
+	relation oid,
+	file oid,
+	layout text,
+	removed text,
+	added text,
+	statement text,
+	login text,
+	application text,
+	released pg_snapshot
+);
+ALTER TABLE _uhoh.spool ALTER removed SET STORAGE EXTERNAL, ALTER added SET STORAGE EXTERNAL;
+
+-- Counts what did not fit, without taking room.
+CREATE SEQUENCE _uhoh.lost;
+
+CREATE FUNCTION _uhoh.cap() RETURNS bigint LANGUAGE sql IMMUTABLE AS 'SELECT 1073741824::bigint';
+
+-- Default privileges may have opened all this to roles that must not see other tables' rows.
+DO $$
+DECLARE
+	who text;
+BEGIN
+	FOR who IN SELECT DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END
+		FROM pg_default_acl, aclexplode(defaclacl) WHERE pg_get_userbyid(grantee) <> current_user
+	LOOP
+		EXECUTE format('REVOKE ALL ON SCHEMA _uhoh FROM %1$s; REVOKE ALL ON _uhoh.spool, _uhoh.spool_seq_seq, _uhoh.lost FROM %1$s', who);
+	END LOOP;
+END $$;
+
+CREATE FUNCTION _uhoh.release(of_epoch bigint, up_to pg_snapshot) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+	IF of_epoch IS DISTINCT FROM _uhoh.epoch() THEN
+		RETURN;
+	END IF;
+	DELETE FROM _uhoh.spool WHERE epoch <> of_epoch OR kind <> 'marker' AND pg_visible_in_snapshot(xid, up_to);
+	-- A needless write would look like a change, and cause another look.
+	IF FOUND THEN
+		UPDATE _uhoh.spool SET released = up_to WHERE kind = 'marker';
+	END IF;
+END $$;
+
+-- Gives the spool's room back, if it is drained and nobody is using it.
+CREATE FUNCTION _uhoh.shrink() RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+	marker _uhoh.spool;
+BEGIN
+	IF EXISTS (SELECT FROM _uhoh.spool WHERE kind <> 'marker') THEN
+		RETURN;
+	END IF;
+	LOCK _uhoh.spool NOWAIT;
+	SELECT * INTO STRICT marker FROM _uhoh.spool;
+	TRUNCATE _uhoh.spool;
+	INSERT INTO _uhoh.spool (epoch, kind, released) VALUES (marker.epoch, marker.kind, marker.released);
+EXCEPTION WHEN lock_not_available OR too_many_rows OR no_data_found THEN
+	RETURN;
+END $$;

@@ -1,0 +1,9 @@
+-- A transaction that waited for another spooled its next change after that one's last, so this is an order in which they could have run.
+SELECT xid::text::bigint, at, kind, coalesce(relation, 0), coalesce(file, 0), coalesce(layout, ''),
+	coalesce(statement, ''), coalesce(login, ''), coalesce(application, ''),
+	CASE WHEN NOT $2 THEN removed END, CASE WHEN NOT $2 THEN added END
+FROM (
+	SELECT *, max(seq) OVER (PARTITION BY xid) AS last FROM _uhoh.spool WHERE epoch = $1 AND kind <> 'marker'
+) ordered
+WHERE NOT $2 OR layout IS NOT NULL
+ORDER BY last, seq

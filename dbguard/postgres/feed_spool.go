@@ -1,0 +1,71 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// The kinds of entry that are treated in a way of their own. That of kind ddl says that its table may have changed.
+const (
+	entryRows     = "rows"
+	entryTruncate = "truncate"
+	entryRetyped  = "retyped" // a type that the table uses was altered
+	entryBreak    = "break"   // its triggers were missing, or are from here on
+)
+
+// spooled is an entry of the spool.
+type spooled struct {
+	XID      uint64
+	At       time.Time
+	Kind     string
+	Relation uint32
+	// File and Layout are the table's, unless Layout is empty.
+	File                          uint32
+	Layout                        string
+	Statement, Login, Application string
+	// Removed and Added are record text, valid only during the visit.
+	Removed, Added []byte
+}
+
+// spool is a source of entries, transaction by transaction.
+type spool interface {
+	// each may leave out, for an outline, all rows and the entries without a layout.
+	each(ctx context.Context, outline bool, visit func(*spooled) error) error
+}
+
+// liveSpool reads within a transaction.
+type liveSpool struct {
+	conn  *conn
+	epoch int64
+}
+
+func (s liveSpool) each(ctx context.Context, outline bool, visit func(*spooled) error) error {
+	if _, err := s.conn.Exec(ctx, "DECLARE entries NO SCROLL CURSOR FOR\n"+feedSQL("entries.sql"), s.epoch, outline); err != nil {
+		return err
+	}
+	// As with tables, no answer on a unix socket may be much longer than its buffer.
+	atOnce := int64(500)
+	if _, isUnix := s.conn.PgConn().Conn().RemoteAddr().(*net.UnixAddr); isUnix {
+		atOnce = 1
+	}
+	var e spooled
+	fields := []any{&e.XID, &e.At, &e.Kind, &e.Relation, &e.File, &e.Layout, &e.Statement, &e.Login, &e.Application}
+	for {
+		found, _ := s.conn.Query(ctx, fmt.Sprintf("FETCH %d FROM entries", atOnce)) // the error comes again below
+		tag, err := pgx.ForEachRow(found, append(fields, nil, nil), func() error {
+			raw := found.RawValues()
+			e.Removed, e.Added = raw[len(fields)], raw[len(fields)+1]
+			return visit(&e)
+		})
+		if err != nil {
+			return err
+		}
+		if tag.RowsAffected() < atOnce {
+			return s.conn.run(ctx, "CLOSE entries")
+		}
+	}
+}
