@@ -81,7 +81,7 @@ func (s *subject) dump() string {
 	if !s.db.Exists(s.t) {
 		return "no database"
 	}
-	return withoutFeed(s.db.Dump(s.t))
+	return testenv.WithoutFeed(s.db.Dump(s.t))
 }
 
 func (s *subject) is(engine string) bool { return s.db.Flavor.Engine() == engine }

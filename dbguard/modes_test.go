@@ -78,12 +78,6 @@ func (s *subject) startFeed() {
 	})
 }
 
-// withoutFeed takes the sections about what the feed installs out of pg_dump's output.
-func withoutFeed(dump string) string {
-	const section = "\n--\n-- "
-	return strings.Join(slices.DeleteFunc(strings.Split(dump, section), func(text string) bool { return strings.Contains(text, "_uhoh") }), section)
-}
-
 // Loss catches up, and returns the one new loss.
 func (s *subject) Loss() recovery.Event {
 	s.t.Helper()
@@ -103,7 +97,8 @@ func (s *subject) lossOf(intact string) recovery.Event {
 	if slices.ContainsFunc(events, func(e recovery.Event) bool { return e.Type == recovery.Gap }) || len(losses) == 0 {
 		s.t.Fatalf("want a loss and no gap, got %+v", events)
 	}
-	if len(losses) == 1 && losses[0].Members <= 1 {
+	// A group that was open before this look is the case's own doing.
+	if len(losses) == 1 && (losses[0].Members <= 1 || losses[0].Before.Time.Before(start.Time)) {
 		return losses[0]
 	}
 	s.reverseAll(events)

@@ -35,7 +35,7 @@ func TestOneValueComesBackAlone(t *testing.T) {
 	each(t, testenv.Flavors, shop, func(s *subject) {
 		s.exec("UPDATE customers SET hash = 'overwritten', name = 'renamed' WHERE id = 7")
 		s.Look(recovery.Look{KeepGroups: true})
-		s.exec("UPDATE customers SET hash = 'reset on purpose' WHERE id = 8; UPDATE orders SET note = 'paid' WHERE id = 7")
+		s.exec("BEGIN; UPDATE customers SET hash = 'reset on purpose' WHERE id = 8; UPDATE orders SET note = 'paid' WHERE id = 7; COMMIT")
 		s.Look(recovery.Look{KeepGroups: true})
 		loss := s.Loss()
 		if s.expectEvent(loss, recovery.RowsChanged, "customers +0 ~2 -0", "orders +0 ~1 -0"); loss.Members != 2 {
@@ -130,7 +130,7 @@ func TestSQLiteReusesRowids(t *testing.T) {
 
 func TestSeedsTakeMostOfTheOldKeys(t *testing.T) {
 	each(t, testenv.Flavors, `CREATE TABLE t (id int PRIMARY KEY, name varchar(20)); INSERT INTO t SELECT value, 'real ' || value FROM {1..10}`, func(s *subject) {
-		loss := s.lose("DELETE FROM t; INSERT INTO t SELECT value, 'new ' || value FROM {1..7}")
+		loss := s.lose("BEGIN; DELETE FROM t; INSERT INTO t SELECT value, 'new ' || value FROM {1..7}; COMMIT")
 		s.expectEvent(loss, recovery.Truncate, "t +0 ~0 -10")
 		if preview := s.Conflicts(s.Reversal(loss)); preview.Blocking != 7 {
 			s.t.Fatalf("got %+v, want a conflict for each new row", preview.Conflicts)

@@ -37,7 +37,7 @@ func (s *subject) expectDump(script string) {
 	s.t.Helper()
 	oracle := s.db.Server.NewDatabase(s.t)
 	oracle.Exec(s.t, translate(oracle.Flavor, script))
-	s.Expect("after the recovery", oracle.Dump(s.t))
+	s.Expect("after the recovery", testenv.WithoutFeed(oracle.Dump(s.t)))
 }
 
 // rebuilt gives u other definitions from the column age on, in SQLite.

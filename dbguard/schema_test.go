@@ -148,7 +148,7 @@ func TestServerStartsEmpty(t *testing.T) {
 		server := testenv.Private(t, shared.Flavor)
 		db := server.NewDatabase(t)
 		db.Exec(t, translate(db.Flavor, furnishedShop))
-		intact := db.Dump(t)
+		intact := testenv.WithoutFeed(db.Dump(t))
 		db.Exec(t, translate(db.Flavor, `postgres: CREATE ROLE analyst; GRANT SELECT ON items TO analyst;
 			mysql: CREATE USER analyst; CREATE DEFINER = analyst VIEW theirs AS SELECT 1;`))
 		s := guard(t, db, db.DSN, dbguard.Config{})

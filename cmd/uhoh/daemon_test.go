@@ -45,7 +45,7 @@ func TestDaemonSeesAChangeWithNoCommandRun(t *testing.T) {
 		db.Exec(t, "DROP TABLE brief")
 		u.awaitLog("type=drop_table")
 		u.run("recover", "latest", "--apply")
-		u.wantDump(db, original)
+		u.wantContent(db, original)
 	})
 }
 
@@ -115,7 +115,7 @@ func TestOutageIsReportedAndIsNoLoss(t *testing.T) {
 			db.Exec(t, "DROP TABLE items")
 			u.awaitLog("source=flaky type=drop_table")
 			u.run("recover", "latest", "--apply")
-			u.wantDump(db, original)
+			u.wantContent(db, original)
 		})
 	}
 }

@@ -38,14 +38,14 @@ func TestSamples(t *testing.T) {
 					t.Fatal("the preview made the table")
 				}
 				u.run("db", "recover", fmt.Sprint(e.ID), "--apply")
-				u.wantDump(db, original)
+				u.wantContent(db, original)
 
 				db.Drop(t)
 				if e = u.events("sample")[0]; e.Type != recovery.DropDatabase {
 					t.Fatalf("got %+v", e)
 				}
 				u.run("db", "restore", "sample", "--before", fmt.Sprint(e.ID), "--apply")
-				u.wantDump(db, original)
+				u.wantContent(db, original)
 				u.run("doctor")
 			})
 		})

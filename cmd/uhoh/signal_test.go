@@ -155,7 +155,7 @@ func TestKilledRecoveryIsReportedAndARerunFinishesIt(t *testing.T) {
 
 		u.expect("finish it with `uhoh recover 2 --apply`", "db", "events")
 		u.run("recover", "latest", "--apply")
-		u.wantDump(db, original)
+		u.wantContent(db, original)
 		if output := u.run("status"); strings.Contains(output, "has not finished") {
 			t.Error(output)
 		}

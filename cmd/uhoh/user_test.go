@@ -118,6 +118,14 @@ func (u *user) wantDump(db *testenv.Database, want string) {
 	}
 }
 
+// wantContent is wantDump, apart from what a feed has installed.
+func (u *user) wantContent(db *testenv.Database, want string) {
+	u.Helper()
+	if diff := testenv.Diff(testenv.WithoutFeed(want), testenv.WithoutFeed(db.Dump(u.T))); diff != "" {
+		u.Fatal(diff)
+	}
+}
+
 const smallTable = `CREATE TABLE items (id int PRIMARY KEY, label varchar(80)); INSERT INTO items VALUES (1, 'one'), (2, 'two');`
 
 func smallDatabase(t *testing.T, server *testenv.Server) *testenv.Database {
