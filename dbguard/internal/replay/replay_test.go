@@ -298,3 +298,25 @@ func TestDropThatIsNotToldComesAfterTheLastWriteToItsTable(t *testing.T) {
 		t.Fatalf("got %+v", way)
 	}
 }
+
+func TestTableThatWasMadeAndTruncatedKeepsItsRows(t *testing.T) {
+	r := newRig(t, model{})
+	r.now["a"] = []string{"x"}
+	r.commit(engine.Transaction{DDL: true})
+	for _, row := range []string{"lost", "later"} {
+		r.add("a", row)
+		if r.commit(engine.Transaction{}); row == "lost" {
+			r.truncate("a")
+			r.commit(engine.Transaction{})
+		}
+	}
+	_, way, _, err := r.run(false)
+	if r.check(err); len(way) != len(r.after) || way[2].Changes[0].Type != recovery.Truncate || way[2].Exact {
+		t.Fatalf("got %+v", way)
+	}
+	for i, stage := range way {
+		if got := r.contents(r.load(stage.Ref)); got != r.after[i].String() {
+			t.Errorf("after transaction %d: %s", i, got)
+		}
+	}
+}

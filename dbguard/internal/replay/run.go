@@ -3,6 +3,7 @@ package replay
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"uhoh/dbguard/internal/engine"
@@ -77,15 +78,33 @@ func (p *player) begin() {
 
 // follows reports whether a change to a reshaped table came after the DDL, and can be told from it.
 func (p *player) follows(at int, r record) bool {
-	return r.reshaped && r.toNext && at > r.truncated && (at > p.ddlBefore || at == p.ddlBefore && !p.ddlTold)
+	return r.reshaped && r.toNext && (at > r.truncated || p.fromNothing(r.track)) && (at > p.ddlBefore || at == p.ddlBefore && !p.ddlTold)
+}
+
+// fromNothing reports whether a table was made and then truncated. No read leads back past
+// that, so it is replayed forwards, without any rows that it was made with and that the feed did not tell.
+func (p *player) fromNothing(t *track) bool {
+	return t.truncated != none && !t.broken && t.next != nil && p.last.Table(t.id) == nil
 }
 
 // rewindReshaped takes the later changes out of the tables that were read.
 func (p *player) rewindReshaped() (err error) {
 	d := newDraft(p.ctx, p.Finder, p.next)
 	defer d.close()
+	for _, t := range p.tracks {
+		if p.fromNothing(t) {
+			if err := d.change(t.id, journal.Truncate, nil); err != nil {
+				return err
+			}
+		}
+	}
 	err = p.each(func(at int, r record) error {
-		if p.follows(at, r) {
+		switch follows := p.follows(at, r); {
+		case p.fromNothing(r.track) && r.toNext && !follows:
+			return d.change(r.id, r.op, r.row)
+		case p.fromNothing(r.track):
+			return nil
+		case follows:
 			return d.undo(r.id, r.op, r.row)
 		}
 		r.hidden = r.hidden || r.toNext && r.op == journal.Add && at < r.truncated
@@ -130,9 +149,10 @@ func (p *player) commit(at int, text []byte) error {
 // boundary does what is due just before a transaction, or at the end.
 func (p *player) boundary(at int) error {
 	if p.open > 0 && (p.alone[at-1] || p.alone[at] || at == p.ddlBefore || at == p.count) {
+		exact := !slices.ContainsFunc(p.tracks, func(t *track) bool { return p.fromNothing(t) && p.draft.tables[t.id] != nil })
 		after, err := p.draft.finish(p.next)
 		if err == nil {
-			err = p.arrive(after, true, p.open, p.txn)
+			err = p.arrive(after, exact, p.open, p.txn)
 		}
 		if err != nil {
 			return err
