@@ -1,8 +1,9 @@
 // Package sqlite is the guard's engine for SQLite files.
 //
 // A look copies the file with plain reads and works on the copy, so the
-// application never meets a lock of ours. Only a recovery connects to the live
-// file, and it does everything in one transaction. docs/sqlite.md has the rest.
+// application never meets a lock of ours. The feed keeps such a copy up to date
+// from the WAL instead of making one each time. Only a recovery connects to the
+// live file, and it does everything in one transaction. docs/sqlite.md has the rest.
 package sqlite
 
 import (
@@ -13,6 +14,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"uhoh/dbguard/internal/engine"
 	"uhoh/dbguard/internal/rows"
@@ -27,6 +30,9 @@ import (
 type database struct {
 	path    string
 	options engine.Options
+	backlog int64
+	// follower is set while Listen runs.
+	follower atomic.Pointer[follower]
 }
 
 // Open returns the database at path. It does not touch the file, which need not exist.
@@ -38,7 +44,7 @@ func Open(path string, o engine.Options) (engine.Database, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &database{absolute, o}, nil
+	return &database{path: absolute, options: o, backlog: defaultBacklog}, nil
 }
 
 // file is resolved at every use, because a link may be pointed elsewhere.
@@ -46,7 +52,11 @@ func (d *database) file() livefile.File { return livefile.Resolve(d.path) }
 
 func (d *database) Version(context.Context) (string, error) { return d.file().Version() }
 
-func (d *database) Read(ctx context.Context, read func(engine.Reader) error) (err error) {
+func (d *database) Read(ctx context.Context, read func(engine.Reader) error) error {
+	return d.readCopy(ctx, func(r engine.Reader, _ livefile.Copied) error { return read(r) })
+}
+
+func (d *database) readCopy(ctx context.Context, read func(engine.Reader, livefile.Copied) error) (err error) {
 	workDir, err := d.options.WorkDir()
 	if err != nil {
 		return err
@@ -63,24 +73,18 @@ func (d *database) Read(ctx context.Context, read func(engine.Reader) error) (er
 		return err
 	}
 	if copied.Missing {
-		return read(missing{copied.Version})
+		return read(missing{copied.Version}, copied)
 	}
-	pages, err := os.Open(path) //nolint:gosec // our own copy
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, pages.Close()) }()
-	conn, err := capi.Open(path)
-	if err != nil {
-		return fmt.Errorf("open a copy of %s: %w", file, err)
-	}
-	defer conn.Close()
-	return read(&reader{file: file, conn: conn, pager: filePager{pages}, version: copied.Version, wal: copied.WAL})
+	r := &reader{file: file, version: copied.Version, wal: copied.WAL}
+	return r.through(path, func() error { return read(r, copied) })
 }
 
 func (d *database) Create(_ context.Context, like *schemas.Catalog) error {
 	file, settings := d.file(), settingsOf(like)
 	release := file.Reserve()
+	for deadline := time.Now().Add(d.options.LockTimeout); release == nil && time.Now().Before(deadline); release = file.Reserve() {
+		time.Sleep(time.Millisecond) // Listen may be glancing at it
+	}
 	if release == nil {
 		return fmt.Errorf("%s is in use by another recovery", file)
 	}

@@ -40,6 +40,21 @@ type storedTable struct {
 	positions map[string]int
 }
 
+// through connects r to a private copy of its database while use runs.
+func (r *reader) through(path string, use func() error) (err error) {
+	pages, err := os.Open(path) //nolint:gosec // our own copy
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, pages.Close()) }()
+	if r.conn, err = capi.Open(path); err != nil {
+		return fmt.Errorf("open a copy of %s: %w", r.file, err)
+	}
+	defer r.conn.Close()
+	r.pager = filePager{pages}
+	return use()
+}
+
 func (r *reader) ReadTable(ctx context.Context, t *schemas.Table, sink engine.Sink) error {
 	defer r.conn.InterruptOn(ctx)()
 	var err error
@@ -55,15 +70,24 @@ func (r *reader) ReadTable(ctx context.Context, t *schemas.Table, sink engine.Si
 }
 
 func (r *reader) readStored(ctx context.Context, t *schemas.Table, sink engine.Sink) error {
+	format, err := r.format(t)
+	if err != nil {
+		return err
+	}
+	return r.pages.Scan(ctx, r.stored[t.ID].root, format, sink)
+}
+
+// format says how the records of an ordinary table become rows.
+func (r *reader) format(t *schemas.Table) (btree.Format, error) {
 	stored := r.stored[t.ID]
 	if stored == nil {
-		return errors.New("there is no such readable table")
+		return btree.Format{}, errors.New("there is no such readable table")
 	}
 	format := btree.Format{Encoding: r.conn.Encoding}
 	for _, f := range t.Fields {
 		position, exists := stored.positions[f.Name]
 		if !exists {
-			return fmt.Errorf("it has no column %s", f.Name)
+			return format, fmt.Errorf("it has no column %s", f.Name)
 		}
 		field := btree.Field{Position: position, Absent: rows.Null}
 		if column := stored.parsed.Column(f.Name); column != nil {
@@ -72,13 +96,13 @@ func (r *reader) readStored(ctx context.Context, t *schemas.Table, sink engine.S
 			if column.Default != "" {
 				var err error
 				if field.Absent, err = r.absentCell(affinity, column.Default); err != nil {
-					return err
+					return format, err
 				}
 			}
 		}
 		format.Fields = append(format.Fields, field)
 	}
-	return r.pages.Scan(ctx, stored.root, format, sink)
+	return format, nil
 }
 
 // readVirtual sends a virtual table as one part, which is unchanged while the tables behind it are.

@@ -4,14 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"uhoh/dbguard/internal/engine"
 	"uhoh/dbguard/internal/rows"
 	"uhoh/dbguard/sqlite/internal/capi"
+	"uhoh/dbguard/sqlite/internal/changelog"
 	"uhoh/dbguard/sqlite/internal/ddl"
+	"uhoh/dbguard/sqlite/internal/livefile"
 	"uhoh/recovery"
 	"uhoh/schemas"
 )
@@ -28,6 +32,10 @@ type session struct {
 	temporaries []string
 	// spoiled says that an Apply failed half-way.
 	spoiled bool
+
+	// held and position are only set with a feed. position is where the session stands in it.
+	held     *livefile.Held
+	position engine.Position
 }
 
 // Begin locks the whole database, which is the only lock that SQLite has.
@@ -36,7 +44,7 @@ func (d *database) Begin(ctx context.Context, _ engine.Locks) (engine.Session, e
 	file, deadline := d.file(), time.Now().Add(d.options.LockTimeout)
 	for {
 		s := &session{reader: reader{file: file}, told: map[schemas.ID]string{}}
-		err := s.begin()
+		err := s.begin(d.options.Feed != "")
 		if err == nil {
 			return s, nil
 		}
@@ -60,12 +68,17 @@ func (d *database) Begin(ctx context.Context, _ engine.Locks) (engine.Session, e
 	}
 }
 
-func (s *session) begin() (err error) {
+func (s *session) begin(withFeed bool) (err error) {
 	if s.release = s.file.Reserve(); s.release == nil {
 		return capi.ErrBusy
 	}
 	if s.opened, err = os.Stat(string(s.file)); err != nil {
 		return err
+	}
+	if withFeed {
+		if s.held, err = s.file.Hold(); err != nil {
+			return err
+		}
 	}
 	if s.conn, err = capi.Open(string(s.file)); err != nil {
 		return err
@@ -79,13 +92,39 @@ func (s *session) begin() (err error) {
 	if err != nil {
 		return err
 	}
-	s.wal = mode == "wal"
+	if s.wal = mode == "wal"; s.wal && withFeed {
+		s.position = s.held.Position()
+	}
 	query, err := s.conn.Prepare(pageQuery)
 	if err != nil {
 		return err
 	}
 	s.pager = connectionPager{query}
 	return s.readEncoding()
+}
+
+func (s *session) Survey(ctx context.Context) (*engine.Survey, error) {
+	survey, err := s.reader.Survey(ctx)
+	if err == nil && s.position != "" {
+		survey.Position = s.position
+		// What stands in for a table is not what the feed's next change will be to.
+		unfollow(survey, append(unfollowable(survey.Catalog), slices.Collect(maps.Keys(s.told))...))
+	}
+	return survey, err
+}
+
+// claimNextCommit moves the position past the session's own commit. It rewrites
+// the first page, so that there is such a commit even if the work changes nothing.
+func (s *session) claimNextCommit() error {
+	if s.position == "" {
+		return nil
+	}
+	s.position = changelog.OneCommitAfter(s.position)
+	version, err := s.conn.Int("PRAGMA main.user_version")
+	if err != nil {
+		return err
+	}
+	return s.conn.Exec(fmt.Sprint("PRAGMA main.user_version = ", version))
 }
 
 func (s *session) ReadTable(ctx context.Context, t *schemas.Table, sink engine.Sink) error {
@@ -101,6 +140,10 @@ func (s *session) ReadTable(ctx context.Context, t *schemas.Table, sink engine.S
 
 func (s *session) Apply(ctx context.Context, work *engine.Work) error {
 	defer s.conn.InterruptOn(ctx)()
+	if err := s.claimNextCommit(); err != nil {
+		s.spoiled = true
+		return explain(orCancelled(ctx, err))
+	}
 	w := newWriter(work, connectionTarget{ctx, s.conn})
 	w.temporaries = s.temporaries
 	clear(s.told)
@@ -149,6 +192,7 @@ func (s *session) Close() error {
 	if s.conn != nil {
 		s.conn.Close()
 	}
+	s.held.Close()
 	if s.release != nil {
 		s.release()
 	}

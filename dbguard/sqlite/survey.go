@@ -85,12 +85,12 @@ func (s *surveyor) openPages() (err error) {
 func (s *surveyor) readEntries() error {
 	const query = "SELECT rowid, lower(type), name, tbl_name, sql, rootpage FROM main.sqlite_schema WHERE sql <> '' ORDER BY rowid"
 	return s.conn.Query(query, func(row *capi.Stmt) (err error) {
-		text := func(i int) string { return strings.ToValidUTF8(row.Text(i), "\ufffd") }
+		text := func(i int) string { return validText(row.Text(i)) }
 		e := &entry{place: int(row.Int(0)), kind: schemas.Kind(text(1)), name: text(2), owner: text(3), sql: text(4), root: uint32(row.Int(5))}
 		if !utf8.ValidString(row.Text(4)) {
 			e.unprotected = "its definition is not valid UTF-8"
 		}
-		if e.name == sequenceTable || strings.HasPrefix(e.name, "sqlite_stat") {
+		if isInternal(e.name) {
 			s.settings.Internal[e.name] = e.place
 			return nil
 		}
@@ -105,6 +105,13 @@ func (s *surveyor) readEntries() error {
 		s.entries = append(s.entries, e)
 		return err
 	})
+}
+
+func validText(text string) string { return strings.ToValidUTF8(text, "\ufffd") }
+
+// isInternal reports whether a table is one of SQLite's own.
+func isInternal(name string) bool {
+	return name == sequenceTable || strings.HasPrefix(name, "sqlite_stat")
 }
 
 func (s *surveyor) readStatistics() error {

@@ -24,6 +24,7 @@ type File struct {
 	pager            Pager
 	pageSize, usable int
 	pages            uint32
+	header           Header
 	overflow         []byte
 }
 
@@ -37,6 +38,7 @@ func NewFile(pager Pager, pageSize int, pages uint32) (*File, error) {
 	if f.usable = pageSize - int(f.overflow[reservedOffset]); f.usable < leastUsable {
 		return nil, ErrCorrupt
 	}
+	f.header = parseHeader(f.overflow)
 	return f, nil
 }
 
@@ -47,10 +49,14 @@ func (f *File) read(number uint32, into []byte) error {
 	return f.pager.ReadPage(number, into)
 }
 
-// page is a b-tree page other than the file's first, which only sqlite_schema uses.
+// SchemaRoot is the root page of sqlite_schema. The file's header takes its first bytes.
+const SchemaRoot = 1
+
+// page is a b-tree page.
 type page struct {
 	number   uint32
 	data     []byte
+	header   []byte
 	leaf     bool
 	hasRowid bool
 	cells    int
@@ -58,18 +64,24 @@ type page struct {
 }
 
 func (f *File) load(number uint32, p *page) error {
-	if p.data == nil {
+	if len(p.data) != f.pageSize {
 		p.data = make([]byte, f.pageSize)
 	}
 	if err := f.read(number, p.data); err != nil {
 		return err
 	}
 	const interiorIndex, interiorTable, leafIndex, leafTable = 2, 5, 10, 13
-	kind, header := p.data[0], 12
-	p.number, p.cells = number, int(binary.BigEndian.Uint16(p.data[3:]))
+	const fileHeaderSize = 100
+	start := 0
+	if number == SchemaRoot {
+		start = fileHeaderSize
+	}
+	p.header = p.data[start:]
+	kind, header := p.header[0], start+12
+	p.number, p.cells = number, int(binary.BigEndian.Uint16(p.header[3:]))
 	p.leaf, p.hasRowid = kind == leafIndex || kind == leafTable, kind == interiorTable || kind == leafTable
 	if p.leaf {
-		header = 8
+		header = start + 8
 	}
 	if !p.leaf && !p.hasRowid && kind != interiorIndex || header+2*p.cells > f.usable {
 		return ErrCorrupt
@@ -89,7 +101,7 @@ func (p *page) from(i int) []byte {
 // child returns the page to the left of cell i, or to the right of the last. It is 0 if damaged.
 func (p *page) child(i int) uint32 {
 	if i == p.cells {
-		return binary.BigEndian.Uint32(p.data[8:])
+		return binary.BigEndian.Uint32(p.header[8:])
 	}
 	if data := p.from(i); data != nil {
 		return binary.BigEndian.Uint32(data)

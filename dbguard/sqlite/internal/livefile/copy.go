@@ -21,6 +21,8 @@ type Copied struct {
 	// Version is the file's version from before the copy.
 	Version string
 	WAL     bool
+	// Position names the copy's content as a Tail would. It is empty unless the file is in WAL mode.
+	Position engine.Position
 }
 
 // Copy writes the database as of one commit to the new file target. An
@@ -43,7 +45,7 @@ func (f File) Copy(ctx context.Context, target string) (Copied, error) {
 	if before.foreign() && !before.hotJournal() {
 		return copied, fmt.Errorf("%s is %w", f, ErrForeign)
 	}
-	if err := f.copyFiles(ctx, before, target); err != nil {
+	if copied.Position, err = f.copyFiles(ctx, before, target); err != nil {
 		return copied, err
 	}
 	return copied, f.confirm(before)
@@ -67,27 +69,28 @@ func (f File) awaitCalm(ctx context.Context) (glance, error) {
 	return glance{}, engine.ErrRetry
 }
 
-func (f File) copyFiles(ctx context.Context, g glance, target string) error {
+func (f File) copyFiles(ctx context.Context, g glance, target string) (engine.Position, error) {
 	if err := f.copyFile(ctx, "", target); err != nil {
-		return err
+		return "", err
 	}
 	if g.hotJournal() {
-		return f.copyFile(ctx, JournalSuffix, target)
+		return "", f.copyFile(ctx, JournalSuffix, target)
 	}
 	if !g.hasWAL() && !g.walMode() {
-		return nil
+		return "", nil
 	}
 	out, err := os.OpenFile(target, os.O_WRONLY, 0)
 	if err != nil {
-		return err
+		return "", err
 	}
+	position := g.db.position()
 	if g.hasWAL() {
-		err = f.overlayWAL(g.wal.header, out)
+		position, err = f.overlayWAL(g.wal.header, out)
 	}
 	if err == nil {
-		_, err = out.WriteAt([]byte{1, 1}, formatOffset) // the copy has no WAL
+		_, err = out.WriteAt([]byte(withoutWAL), formatOffset)
 	}
-	return errors.Join(err, out.Close())
+	return position, errors.Join(err, out.Close())
 }
 
 func (f File) copyFile(ctx context.Context, suffix, target string) error {
@@ -138,4 +141,31 @@ func (f File) confirm(before glance) error {
 		return engine.ErrRetry
 	}
 	return nil
+}
+
+// EachChunk reads the database file from start to end, whatever is written to it meanwhile.
+func (f File) EachChunk(ctx context.Context, chunk []byte, visit func(offset int64, data []byte) error) error {
+	gate := f.gate()
+	if !gate.TryRLock() {
+		return engine.ErrRetry
+	}
+	defer gate.RUnlock()
+	file, err := f.open("")
+	if err != nil {
+		return err
+	}
+	if file == nil {
+		return engine.ErrRetry
+	}
+	defer closeQuietly(file)
+	for offset := int64(0); ctx.Err() == nil; offset += int64(len(chunk)) {
+		n, err := file.ReadAt(chunk, offset)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		if err := visit(offset, chunk[:n]); err != nil || n < len(chunk) {
+			return err
+		}
+	}
+	return ctx.Err()
 }

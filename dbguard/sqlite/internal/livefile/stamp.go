@@ -1,13 +1,14 @@
 package livefile
 
 import (
-	"errors"
 	"fmt"
-	"io"
+	"os"
 	"strings"
 	"time"
 
 	"github.com/zeebo/xxh3"
+
+	"uhoh/dbguard/internal/engine"
 )
 
 const (
@@ -16,6 +17,7 @@ const (
 	journalMagic = "\xd9\xd5\x05\xf9\x20\xa1\x63\xd7"
 	// The header's two format versions are 1 for a rollback journal and 2 for a WAL.
 	formatOffset = 18
+	withoutWAL   = "\x01\x01"
 )
 
 // stamp is what can be seen of one file at a glance. It is zero for a missing file.
@@ -27,6 +29,24 @@ type stamp struct {
 }
 
 func (s stamp) exists() bool { return s != stamp{} }
+
+// position names the content of a settled database file that has no WAL beside it.
+func (s stamp) position() engine.Position {
+	return engine.Position(fmt.Sprintf("file:%x", xxh3.Hash128(fmt.Append(nil, s)).Bytes()))
+}
+
+// pageSize is what a database's header says, or 0 if that cannot be.
+func (s stamp) pageSize() int {
+	const offset, least = 16, 512
+	if len(s.header) != headerSize {
+		return 0
+	}
+	size := int(s.header[offset])<<8 | int(s.header[offset+1])<<16 // 1 stands for 65536
+	if size < least || size > 65536 || size&(size-1) != 0 {
+		return 0
+	}
+	return size
+}
 
 // unsettled returns how long a further write could still leave the timestamps as they are.
 func (s stamp) unsettled() time.Duration {
@@ -49,13 +69,16 @@ func (f File) stamp(suffix string, headerSize int) (stamp, error) {
 		return stamp{}, err
 	}
 	defer closeQuietly(file)
-	header := make([]byte, headerSize)
-	n, err := file.ReadAt(header, 0)
-	if err != nil && !errors.Is(err, io.EOF) {
+	return stampOf(file, headerSize)
+}
+
+func stampOf(file *os.File, headerSize int) (stamp, error) {
+	header, err := readAt(file, 0, int64(headerSize))
+	if err != nil {
 		return stamp{}, err
 	}
 	s, err := stat(file)
-	s.header = string(header[:n])
+	s.header = header
 	return s, err
 }
 
@@ -107,3 +130,17 @@ func (f File) Version() (string, error) {
 	}
 	return g.version(), nil
 }
+
+// Journaled reports whether the file is a database that is not in WAL mode.
+func (f File) Journaled() (bool, error) {
+	gate := f.gate()
+	if !gate.TryRLock() {
+		return false, engine.ErrRetry
+	}
+	defer gate.RUnlock()
+	g, err := f.glance()
+	return g.db.exists() && !g.walMode(), err
+}
+
+// Detach changes a copy of a database's first page to say that it has no WAL.
+func Detach(firstPage []byte) { copy(firstPage[formatOffset:], withoutWAL) }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"math"
@@ -63,57 +64,98 @@ func (g glance) hasWAL() bool {
 	return valid
 }
 
+// cursor stands in one generation of a WAL, after a number of its frames.
+type cursor struct {
+	walHeader
+	frames int64
+}
+
+func (c cursor) frameSize() int64 { return frameHeaderSize + c.pageSize }
+
+func (c cursor) offset() int64 { return walHeaderSize + c.frames*c.frameSize() }
+
+// position names the database's content at a commit. The checksum covers every frame up to it.
+func (c cursor) position() engine.Position {
+	return engine.Position(fmt.Sprintf("wal:%x:%d:%08x%08x", c.salt, c.frames, c.sum.a, c.sum.b))
+}
+
+// rest is the part of log that follows the cursor.
+func (c cursor) rest(log io.ReaderAt) io.Reader {
+	return io.NewSectionReader(log, c.offset(), math.MaxInt64-c.offset())
+}
+
+// frame is a page as a WAL holds it.
+type frame []byte
+
+func (f frame) number() uint32 { return binary.BigEndian.Uint32(f) }
+func (f frame) page() []byte   { return f[frameHeaderSize:] }
+
+// sizeAfter is the database's size in pages if the frame commits, and else 0.
+func (f frame) sizeAfter() uint32 { return binary.BigEndian.Uint32(f[4:]) }
+
+// next reads a frame and steps over it, unless the generation's valid frames have ended.
+func (c *cursor) next(log io.Reader, into frame) (valid bool, err error) {
+	if _, err := io.ReadFull(log, into); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	if into.number() == 0 || string(into[8:16]) != c.salt {
+		return false, nil
+	}
+	sum := c.sum
+	sum.add(into[:8])
+	sum.add(into.page())
+	if !sum.matches(into[16:]) {
+		return false, nil
+	}
+	c.sum, c.frames = sum, c.frames+1
+	return true, nil
+}
+
 // committedPages returns where the newest committed version of each page lies
-// in a log, and the database's size in pages after the last commit.
-func committedPages(log io.Reader, h walHeader) (offsets map[uint32]int64, size uint32, err error) {
+// in a log, the database's size in pages after the last commit, and that commit's end.
+func committedPages(log io.ReaderAt, h walHeader) (offsets map[uint32]int64, size uint32, end cursor, err error) {
 	offsets, pending := map[uint32]int64{}, map[uint32]int64{}
-	frame := make([]byte, frameHeaderSize+h.pageSize)
-	for at := int64(walHeaderSize); ; at += int64(len(frame)) {
-		if _, err := io.ReadFull(log, frame); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-			return offsets, size, nil
-		} else if err != nil {
-			return nil, 0, err
+	end = cursor{walHeader: h}
+	frames, f := bufio.NewReaderSize(end.rest(log), 256<<10), make(frame, end.frameSize())
+	for at := end; ; {
+		if valid, err := at.next(frames, f); !valid {
+			return offsets, size, end, err
 		}
-		h.sum.add(frame[:8])
-		h.sum.add(frame[frameHeaderSize:])
-		page := binary.BigEndian.Uint32(frame)
-		if page == 0 || string(frame[8:16]) != h.salt || !h.sum.matches(frame[16:]) {
-			return offsets, size, nil
-		}
-		pending[page] = at + frameHeaderSize
-		if sizeAfter := binary.BigEndian.Uint32(frame[4:]); sizeAfter != 0 {
+		pending[f.number()] = at.offset() - h.pageSize
+		if f.sizeAfter() != 0 {
 			maps.Copy(offsets, pending)
-			size, pending = sizeAfter, map[uint32]int64{}
+			size, pending, end = f.sizeAfter(), map[uint32]int64{}, at
 		}
 	}
 }
 
 // overlayWAL does to out what a checkpoint would do to the database.
-func (f File) overlayWAL(header string, out *os.File) error {
+func (f File) overlayWAL(header string, out *os.File) (engine.Position, error) {
 	log, err := f.open(WALSuffix)
 	if err != nil {
-		return err
+		return "", err
 	}
 	if log == nil {
-		return engine.ErrRetry
+		return "", engine.ErrRetry
 	}
 	defer closeQuietly(log)
 	h, _ := parseWALHeader(header)
-	frames := io.NewSectionReader(log, walHeaderSize, math.MaxInt64-walHeaderSize)
-	offsets, size, err := committedPages(bufio.NewReaderSize(frames, 256<<10), h)
+	offsets, size, end, err := committedPages(log, h)
 	if err != nil || size == 0 {
-		return err
+		return end.position(), err
 	}
 	page := make([]byte, h.pageSize)
 	for number, offset := range offsets {
 		if _, err := log.ReadAt(page, offset); errors.Is(err, io.EOF) {
-			return engine.ErrRetry
+			return "", engine.ErrRetry
 		} else if err != nil {
-			return err
+			return "", err
 		}
 		if _, err := out.WriteAt(page, int64(number-1)*h.pageSize); err != nil {
-			return err
+			return "", err
 		}
 	}
-	return out.Truncate(int64(size) * h.pageSize)
+	return end.position(), out.Truncate(int64(size) * h.pageSize)
 }

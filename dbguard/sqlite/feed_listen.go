@@ -1,0 +1,112 @@
+package sqlite
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"uhoh/dbguard/internal/engine"
+	"uhoh/dbguard/sqlite/internal/livefile"
+)
+
+const (
+	// While commits keep coming the WAL is polled, which costs the writer less than to report each write.
+	busyPoll = 2 * time.Millisecond
+	busyFor  = 50 * time.Millisecond
+	// idlePoll backs notifications up, and blindPoll stands in for them.
+	idlePoll  = time.Second
+	blindPoll = 50 * time.Millisecond
+	// gatherFor lets commits gather, so that a page which many of them write reaches the mirror once.
+	gatherFor = 10 * time.Millisecond
+	// failurePause follows an error, such as a full disk, that is not likely to be gone at once.
+	failurePause = time.Minute
+)
+
+// Listen reads the WAL in one goroutine, which must never fall a whole log behind, and decodes it in another.
+func (d *database) Listen(ctx context.Context, wake func()) {
+	if !tailable {
+		<-ctx.Done()
+		return
+	}
+	f, err := newFollower(ctx, d)
+	for ; err != nil; f, err = newFollower(ctx, d) {
+		if !pause(ctx, failurePause, nil) {
+			return // meanwhile Follow copies the file, and meets the same error
+		}
+	}
+	defer f.close()
+	d.follower.Store(f)
+	defer d.follower.CompareAndSwap(f, nil)
+	wake() // commits are only told from a position that a look has had from here
+	queued := livefile.NewBell()
+	var tailing sync.WaitGroup
+	defer tailing.Wait()
+	tailing.Go(func() { f.keepTailing(ctx, queued) })
+	f.keepDecoding(ctx, queued, wake)
+}
+
+func (f *follower) keepTailing(ctx context.Context, queued *livefile.Bell) {
+	defer f.written.Detach()
+	var lastCommit, busyUntil, attached time.Time
+	var notified, stopped bool
+	for rest, bell := time.Duration(0), f.written; pause(ctx, rest, bell); {
+		now := time.Now()
+		if now.After(busyUntil) && now.Sub(attached) >= idlePoll {
+			notified, attached = f.written.Attach(f.database.file()), now
+		}
+		found, err := f.tail.Poll()
+		took, wasStopped := time.Since(now), stopped
+		if stopped = err != nil && !errors.Is(err, engine.ErrRetry); found || stopped && !wasStopped {
+			queued.Ring()
+		}
+		if found {
+			if now.Sub(lastCommit) < busyFor {
+				busyUntil = now.Add(busyFor)
+			}
+			lastCommit = now
+		}
+		rest, bell = idlePoll, f.written
+		switch busy := now.Before(busyUntil); {
+		case stopped || busy:
+			f.written.Detach() // a restart rings it
+			if attached = (time.Time{}); !stopped {
+				rest, bell = busyPoll, nil
+			}
+		case !notified || err != nil || attached.IsZero():
+			rest = blindPoll
+		}
+		if !found && took > busyPoll {
+			pause(ctx, min(4*took, idlePoll), nil) // a long transaction is read again at each poll
+		}
+	}
+}
+
+func (f *follower) keepDecoding(ctx context.Context, queued *livefile.Bell, wake func()) {
+	for rest := time.Duration(0); pause(ctx, rest, queued); pause(ctx, gatherFor, nil) {
+		f.mu.Lock()
+		rest = f.advance(ctx)
+		news := f.news
+		f.news = false
+		f.mu.Unlock()
+		if news {
+			wake()
+		}
+	}
+}
+
+// pause waits for d, or until bell rings if there is one. It reports whether ctx still runs.
+func pause(ctx context.Context, d time.Duration, bell *livefile.Bell) bool {
+	var rung chan struct{}
+	if bell != nil {
+		rung = bell.C
+	}
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-ctx.Done():
+	case <-rung:
+	case <-timer.C:
+	}
+	return ctx.Err() == nil
+}

@@ -1,0 +1,50 @@
+package livefile
+
+import (
+	"os"
+
+	"uhoh/dbguard/internal/engine"
+)
+
+// Held is a database that this process is about to lock. It must be closed
+// after the connection, since closing it drops the connection's locks.
+type Held struct {
+	file     File
+	database *os.File
+}
+
+// Hold needs the file to be reserved.
+func (f File) Hold() (*Held, error) {
+	database, err := f.open("")
+	return &Held{f, database}, err
+}
+
+// Close may be called on nil, and twice.
+func (h *Held) Close() {
+	if h != nil {
+		closeQuietly(h.database)
+	}
+}
+
+// Position is that of the last commit to a database in WAL mode, or "" if it cannot be told. Writers must be locked out.
+func (h *Held) Position() engine.Position {
+	log, err := h.file.open(WALSuffix)
+	if err != nil || log == nil || h.database == nil {
+		return ""
+	}
+	defer closeQuietly(log)
+	header, err := readAt(log, 0, walHeaderSize)
+	if err != nil {
+		return ""
+	}
+	if parsed, valid := parseWALHeader(header); valid {
+		if _, _, end, err := committedPages(log, parsed); err == nil {
+			return end.position()
+		}
+		return ""
+	}
+	if s, err := stampOf(h.database, headerSize); err == nil && s.unsettled() == 0 {
+		return s.position()
+	}
+	return ""
+}
