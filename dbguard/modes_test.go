@@ -2,8 +2,11 @@ package dbguard_test
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"hash/crc32"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -58,6 +61,7 @@ func (s *subject) startFeed() {
 	s.t.Helper()
 	if s.is("sqlite") {
 		s.exec("PRAGMA journal_mode = WAL")
+		s.keepWAL()
 	}
 	offer, err := s.guard.Offer(s.t.Context())
 	if err == nil && offer.Mode == "" {
@@ -71,11 +75,36 @@ func (s *subject) startFeed() {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	var listening sync.WaitGroup
-	listening.Go(func() { s.guard.Listen(ctx, func() {}) })
+	woken := make(chan struct{})
+	listening.Go(func() { s.guard.Listen(ctx, sync.OnceFunc(func() { close(woken) })) })
 	s.t.Cleanup(func() {
 		stop()
 		listening.Wait()
 	})
+	if s.is("sqlite") {
+		<-woken
+	}
+}
+
+// keepWAL has another process stay connected, so that the log outlives each statement however slow
+// the tailer is. A connection of this process would not do: the guard's plain reads drop its locks.
+func (s *subject) keepWAL() {
+	s.t.Helper()
+	client := exec.Command(s.db.Server.Tool("sqlite3"), "-init", os.DevNull, "-batch", "-bail", s.db.DSN)
+	in, inErr := client.StdinPipe()
+	out, outErr := client.StdoutPipe()
+	if err := errors.Join(inErr, outErr, client.Start()); err != nil {
+		s.t.Fatal(err)
+	}
+	s.t.Cleanup(func() {
+		_ = client.Process.Kill()
+		_ = client.Wait()
+	})
+	// A write gives the log its header. The table leaves nothing behind.
+	fmt.Fprintln(in, "BEGIN; CREATE TABLE brief (a); DROP TABLE brief; COMMIT; SELECT 'connected';")
+	if _, err := out.Read(make([]byte, 1)); err != nil {
+		s.t.Fatal(err)
+	}
 }
 
 // Loss catches up, and returns the one new loss.
