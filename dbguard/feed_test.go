@@ -176,3 +176,23 @@ func TestUnboundedStatementIsAnAlertHoweverSmall(t *testing.T) {
 		s.want("SELECT n FROM visits", "5")
 	})
 }
+
+func TestBusyApplicationDoesNotHideTheAccident(t *testing.T) {
+	eachFeed(t, []testenv.Flavor{testenv.Postgres15, testenv.MariaDB, testenv.SQLite}, busyShop+"INSERT INTO visits SELECT value, 0 FROM {1..149}", func(s *subject) {
+		app := s.connect()
+		s.run(app, "DELETE FROM t WHERE id > 10")
+		for n := range 150 {
+			s.run(app, fmt.Sprint("UPDATE visits SET n = 1 WHERE id = ", n))
+		}
+		events := s.Look(recovery.Look{})
+		slices.Reverse(events)
+		if len(events) != 2 || events[0].Type != recovery.MassUpdate || events[0].Severity != recovery.Warn {
+			s.t.Fatalf("got %+v", events)
+		}
+		s.expectEvent(recovery.LatestLoss(slices.Values(events)), recovery.MassDelete, "t +0 ~0 -40")
+		for n := range 30 {
+			s.run(app, fmt.Sprintf("UPDATE t SET extra = '%d' WHERE id = %d", n, 1+n%10))
+		}
+		s.expectEvent(s.Look(recovery.Look{})[0], recovery.RowsChanged, "t +0 ~10 -0")
+	})
+}

@@ -35,17 +35,20 @@ func WithRecoveries(events iter.Seq[Event]) iter.Seq2[Event, int64] {
 // LatestLoss returns the newest loss that has not been recovered, given events
 // newest first. If there is none, its ID is 0.
 func LatestLoss(events iter.Seq[Event]) Event {
-	var small Event
+	var found Event
 	for e, by := range WithRecoveries(events) {
 		switch {
-		case small.ID != 0 && small.Time.Sub(e.Time) > alertPrecedence:
-			return small
+		case found.ID != 0 && found.Time.Sub(e.Time) > alertPrecedence:
+			return found
 		case by != 0 || !e.Loss || !e.Recoverable():
-		case e.Severity != Info:
+		case e.Severity != Info && !e.spread():
 			return e
-		case small.ID == 0:
-			small = e
+		case found.ID == 0 || found.Severity == Info && e.Severity != Info:
+			found = e
 		}
 	}
-	return small
+	return found
 }
+
+// spread reports whether an alert is only the sum of many small transactions, as a busy application's may be.
+func (e Event) spread() bool { return e.Severity == Warn && e.Transactions > 1 && len(e.Objects) == 0 }

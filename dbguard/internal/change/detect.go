@@ -170,7 +170,7 @@ func (d Detector) splitRows(t *tableChange, loss, rest *draft) {
 	if severity != recovery.Info {
 		loss.alerted = append(loss.alerted, lost.Name)
 	}
-	loss.alone = loss.alone || lost.Deleted > 1 && lost.Deleted == t.before.Count() || kind == recovery.Truncate
+	loss.alone = loss.alone || lost.Deleted > 1 && lost.Deleted == t.before.Count() && !d.Thresholds.Spread || kind == recovery.Truncate
 	if loss != rest {
 		t.explain(loss, kind)
 	}

@@ -17,22 +17,26 @@ const fewestForShare = 5
 type Thresholds struct {
 	Rows  int64
 	Share float64
+	// Spread says that the change is many transactions, which soon touch every row of a small table.
+	Spread bool
 }
 
 // A delete is an alert at either threshold.
 func (t Thresholds) massDelete(n, of int64) bool {
-	return n > 0 && (n >= t.Rows || n >= fewestForShare && t.share(n, of) || n == of && n > 1)
+	return n > 0 && (n >= t.Rows || n >= fewestForShare && t.share(n, of) || t.all(n, of))
 }
 
 // Updates are an application's daily work, so they must pass both, or spare no row.
 func (t Thresholds) massUpdate(n, of int64) bool {
-	return n > 0 && (n >= t.Rows && t.share(n, of) || n == of && n > 1)
+	return n > 0 && (n >= t.Rows && t.share(n, of) || t.all(n, of))
 }
 
 // MayAlert reports whether a transaction that removed rows, some for good, could be an alert.
 func (t Thresholds) MayAlert(deleted, removed, of int64) bool {
 	return t.massDelete(deleted, of) || t.massUpdate(removed, of)
 }
+
+func (t Thresholds) all(n, of int64) bool { return n == of && n > 1 && !t.Spread }
 
 func (t Thresholds) share(n, of int64) bool { return float64(n) >= t.Share*float64(of) }
 
@@ -123,6 +127,7 @@ func (c *tableChange) verdict(thresholds Thresholds) (recovery.Type, recovery.Se
 		}
 		return recovery.Warn
 	}
+	mass := grave(!thresholds.Spread)
 	switch {
 	case c.before == nil:
 	case c.after == nil:
@@ -132,9 +137,9 @@ func (c *tableChange) verdict(thresholds Thresholds) (recovery.Type, recovery.Se
 	case had > 0 && loss.Deleted == had && (c.restarted || c.reused > 0):
 		return recovery.Truncate, recovery.Critical
 	case thresholds.massDelete(loss.Deleted, had), loss.Deleted > 0 && thresholds.massDelete(c.whole.deleted, c.whole.had):
-		return recovery.MassDelete, recovery.Critical
+		return recovery.MassDelete, mass
 	case thresholds.massUpdate(loss.Updated, had), loss.Updated > 0 && thresholds.massUpdate(c.whole.updated, c.whole.had):
-		return recovery.MassUpdate, recovery.Critical
+		return recovery.MassUpdate, mass
 	case loss.Updated > 0 && !state.SameLayout(c.before.Table, c.after.Table):
 		return recovery.SchemaChange, recovery.Warn
 	}

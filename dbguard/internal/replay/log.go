@@ -72,9 +72,10 @@ type Log struct {
 	truncates  bool
 	redefines  bool
 	candidates []candidate
-	// ddl has the last few transactions that changed definitions, and ddlAt their numbers.
-	ddl   []engine.Transaction
-	ddlAt map[int]bool
+	// ddlAt has the numbers of the transactions that changed definitions. Of their
+	// statements, destructive has the first few that may destroy something, and otherDDL the first few of the rest.
+	ddlAt                 map[int]bool
+	destructive, otherDDL []string
 	// lastDDL is the number of the last of them.
 	lastDDL int
 	// gaps has the reasons for which the feed broke.
@@ -186,14 +187,12 @@ func (l *Log) Break(reason string, tables ...schemas.ID) error {
 	return nil
 }
 
-// ddlKept is how many transactions with DDL an event names.
-const ddlKept = 20
-
 // Commit implements [engine.ChangeSink].
 func (l *Log) Commit(txn engine.Transaction) error {
 	switch {
 	case txn.DDL:
-		l.ddl, l.ddlAt[l.count], l.lastDDL = append(l.ddl[max(0, len(l.ddl)-ddlKept+1):], txn), true, l.count
+		l.ddlAt[l.count], l.lastDDL = true, l.count
+		l.noteDDL(txn)
 	case len(l.touched) == 0 && !l.redefines:
 		return nil
 	}

@@ -185,13 +185,9 @@ func (p *player) redefine() error {
 	ddl := engine.Transaction{}
 	if p.ddlTold {
 		ddl = p.txn
-		ddl.Statements = nil
-		for _, txn := range p.ddl {
-			ddl.Statements = append(ddl.Statements, txn.Statements...)
-		}
 	}
-	if len(p.ddl) > 1 {
-		ddl.ID = ""
+	if len(p.ddlAt) > 1 {
+		ddl.ID, ddl.Statements = "", slices.Concat(p.destructive, p.otherDDL)
 	}
 	return p.arrive(after, exact, int64(len(p.ddlAt)), ddl)
 }
@@ -203,7 +199,9 @@ func (p *player) arrive(after *state.State, exact bool, transactions int64, txn 
 		return err
 	}
 	stage := recovery.Stage{Ref: ref, Time: txn.Time, Exact: exact}
-	if stage.Changes, err = p.Detector.Compare(p.ctx, p.now, after, false); err != nil {
+	detector := p.Detector
+	detector.Thresholds.Spread = p.open > 1
+	if stage.Changes, err = detector.Compare(p.ctx, p.now, after, false); err != nil {
 		return err
 	}
 	var origin recovery.Origin

@@ -29,6 +29,27 @@ func Origin(dialect statement.Dialect, txn engine.Transaction) recovery.Origin {
 	return recovery.Origin{Transaction: txn.ID, Statement: text, User: txn.User, Application: txn.Application}
 }
 
+// ddlNamed is how many statements of each sort an event of several transactions names.
+const ddlNamed = 10
+
+// noteDDL keeps the statements that tell most of a migration.
+func (l *Log) noteDDL(txn engine.Transaction) {
+	for _, text := range txn.Statements {
+		if len(l.destructive) == ddlNamed {
+			return
+		}
+		list := &l.otherDDL
+		for _, s := range statement.Classify(l.Dialect, text) {
+			if slices.ContainsFunc(s.Effects, func(e statement.Effect) bool { return e.Action.Destroys() }) {
+				list = &l.destructive
+			}
+		}
+		if len(*list) < ddlNamed {
+			*list = append(*list, text)
+		}
+	}
+}
+
 // unbounded lists a transaction's deletes and updates that had no condition.
 func (c Config) unbounded(txn engine.Transaction) (effects []statement.Effect) {
 	for _, s := range txn.Statements {

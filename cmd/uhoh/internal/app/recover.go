@@ -145,7 +145,9 @@ func (a *App) run(ctx context.Context, store recovery.Store, origin *database, r
 	if o.Apply {
 		var result recovery.Result
 		result, err = a.keeper(store, db, c).Apply(ctx, request)
-		r.take(result)
+		if r.take(result); r.Applied && db.Mode == feedModes[dsn.Postgres] {
+			_, _ = a.lookIn(ctx, store, db, recovery.Look{KeepGroups: true}) // it gives a database that was made again its triggers, as the next look would
+		}
 	} else {
 		err = a.preview(ctx, store, db, c, request, o.Export, r)
 	}

@@ -109,14 +109,14 @@ func (c *cli) printEvents(events []app.Event, limit int) {
 	}
 }
 
-func statementOf(e app.Event) string {
-	switch {
-	case e.Statement != "":
-		return ", by " + shorten(e.Statement, lineWidth/2)
-	case e.Transactions > 1:
-		return ", in " + app.Count(e.Transactions, "transaction")
+func statementOf(e app.Event) (text string) {
+	if e.Transactions > 1 {
+		text = ", in " + app.Count(e.Transactions, "transaction")
 	}
-	return ""
+	if e.Statement != "" {
+		text += ", by " + shorten(e.Statement, lineWidth/2)
+	}
+	return text
 }
 
 func tint(e app.Event) colour {
