@@ -55,6 +55,8 @@ services:
       - --max-allowed-packet=256M
       - --innodb-flush-log-at-trx-commit=0
       - --character-set-server=utf8mb4
+      - --log-bin=binlog
+      - --binlog-format=ROW
     environment:
       MARIADB_ROOT_PASSWORD: throwaway-s3cret
     ports: ["127.0.0.1:${UHOH_MARIADB_PORT:-13311}:${UHOH_MARIADB_PORT:-13311}"]

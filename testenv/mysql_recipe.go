@@ -38,7 +38,7 @@ func (r mysqlRecipe) serve(s *Server, data string) (*exec.Cmd, error) {
 	if r.flavor == MySQL {
 		options = append(options, "--mysqlx=OFF", "--secure-file-priv=NULL", "--innodb-flush-method=nosync")
 	} else {
-		options = append(options, "--debug-no-sync")
+		options = append(options, "--debug-no-sync", "--log-bin=binlog", "--binlog-format=ROW")
 	}
 	setPassword := "SET sql_log_bin = 0;\nALTER USER root@localhost IDENTIFIED BY '" + superuserPassword + "';\n"
 	return command(r.server, options...), os.WriteFile(initFile, []byte(setPassword), 0o600)
