@@ -140,6 +140,9 @@ func (f *following) take(ctx context.Context, r engine.FeedReader) (err error) {
 		if err := r.Changes(ctx, f.log); err != nil {
 			return err
 		}
+		if err := f.log.AddCascades(ctx); err != nil {
+			return err
+		}
 	}
 	for _, t := range f.next.Tables() {
 		if f.doubted[t.ID] {
@@ -159,7 +162,13 @@ func (f *following) take(ctx context.Context, r engine.FeedReader) (err error) {
 		if f.read[t.ID] = true; unfollowed {
 			continue
 		}
-		if err := replay.Rewind(ctx, f.next, t.ID, &f.finder, func(sink engine.ChangeSink) error { return r.Ahead(ctx, t.Table, sink) }); err != nil {
+		err := replay.Rewind(ctx, f.next, t.ID, &f.finder, func(sink engine.ChangeSink) error { return r.Ahead(ctx, t.Table, sink) })
+		if errors.Is(err, engine.ErrUnplaced) {
+			facts := f.survey.Tables[t.ID]
+			facts.Unfollowed = true
+			f.survey.Tables[t.ID], err = facts, f.log.Break("", t.ID)
+		}
+		if err != nil {
 			return fmt.Errorf("reading %s: %w", t.ID, err)
 		}
 	}

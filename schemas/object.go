@@ -194,6 +194,11 @@ type Reference struct {
 	ParentColumns []string `json:"parent_columns"`
 	// SetNull says that deleting the parent clears the columns.
 	SetNull bool `json:"set_null,omitempty"`
+	// DeleteCascades says that it deletes the row instead. UpdateCascades and UpdateSetsNull say what
+	// a change to the parent's key does. Only an engine whose feed leaves these changes out sets them.
+	DeleteCascades bool `json:"delete_cascades,omitempty"`
+	UpdateCascades bool `json:"update_cascades,omitempty"`
+	UpdateSetsNull bool `json:"update_sets_null,omitempty"`
 	// Unchecked says that adding the key does not look at existing rows.
 	Unchecked bool `json:"unchecked,omitempty"`
 }

@@ -2,11 +2,16 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"uhoh/dbguard/internal/rows"
 	"uhoh/schemas"
 )
+
+// ErrUnplaced is Ahead's answer when it cannot tell. The rows that were read are
+// kept as those of an unfollowed table, and the next Follow reads it again.
+var ErrUnplaced = errors.New("the table could not be read at a known position")
 
 // Feeder is a Database with a record of its own changes. Apart from Offer and
 // Uninstall, its methods are only called if Options.Feed is set.
@@ -101,6 +106,14 @@ type ChangeSink interface {
 	// on. A reason, which holds no values, makes a gap event. Without one the break is routine.
 	Break(reason string, tables ...schemas.ID) error
 	Commit(Transaction) error
+}
+
+// CascadeSink is a ChangeSink that works out the rows that foreign keys changed untold.
+type CascadeSink interface {
+	ChangeSink
+	// Cascade says that they acted on the last change: a Remove, or with update set a Remove and
+	// an Add. Its table, and all that it can reach, are as in Since.Catalog and are being told.
+	Cascade(t *schemas.Table, update bool) error
 }
 
 // Transaction is what an engine tells of one. Any field but ID may be empty.

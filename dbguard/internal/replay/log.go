@@ -80,6 +80,8 @@ type Log struct {
 	lastDDL int
 	// gaps has the reasons for which the feed broke.
 	gaps []string
+	// cascades is nil until the feed says that foreign keys acted.
+	cascades *cascades
 }
 
 // NewLog starts on the way from last to next, which has no rows yet. Changes to
@@ -163,6 +165,10 @@ func (l *Log) change(table *schemas.Table, op journal.Op, row rows.Row) error {
 	case journal.Truncate:
 		t.removed, t.added, t.truncated, l.truncates = t.rows, 0, l.count, true
 	}
+	return l.record(t, op, epoch, row)
+}
+
+func (l *Log) record(t *track, op journal.Op, epoch int, row rows.Row) error {
 	l.key = binary.AppendUvarint(binary.AppendUvarint(append(l.key[:0], byte(op)), uint64(t.index)), uint64(epoch))
 	return l.records.Add(l.key, row)
 }
@@ -196,7 +202,7 @@ func (l *Log) Commit(txn engine.Transaction) error {
 	case len(l.touched) == 0 && !l.redefines:
 		return nil
 	}
-	if txn.Cascades {
+	if txn.Cascades && l.cascades == nil {
 		l.breakChildren()
 	}
 	l.weigh(txn)
@@ -230,6 +236,8 @@ type record struct {
 	row rows.Row
 	// toOld says that it is a change to the table as it was saved, and toNext as it is now.
 	toOld, toNext bool
+	// inEpoch is the epoch with which it was recorded.
+	inEpoch int
 }
 
 // each goes through the log. Both functions get the number of the transaction.
@@ -244,7 +252,7 @@ func (l *Log) each(change func(at int, r record) error, commit func(at int, text
 		index, size := binary.Uvarint(c.Key[1:])
 		epoch, _ := binary.Uvarint(c.Key[1+size:])
 		t := l.tracks[index]
-		err = change(at, record{t, journal.Op(c.Key[0]), c.Value, epoch == oldEpoch, int(epoch) == t.epoch+1 && !t.broken})
+		err = change(at, record{t, journal.Op(c.Key[0]), c.Value, epoch == oldEpoch, int(epoch) == t.epoch+1 && !t.broken, int(epoch)})
 	}
 	if err != nil {
 		return err
