@@ -22,9 +22,15 @@ type reader struct {
 	version string
 	listing []relation
 	stamps  map[string]stamp
+	watcher *watcher
 }
 
 func (d *database) Read(ctx context.Context, read func(engine.Reader) error) error {
+	return d.read(ctx, true, read)
+}
+
+// read gives tables no digests unless stamped is set.
+func (d *database) read(ctx context.Context, stamped bool, read func(engine.Reader) error) error {
 	c, err := d.enter(ctx, readSettings)
 	if hasCode(err, codeUnknownDatabase) {
 		return read(missingReader{})
@@ -38,8 +44,10 @@ func (d *database) Read(ctx context.Context, read func(engine.Reader) error) err
 	if r.version, err = readVersion(ctx, c); err != nil {
 		return spoiled(err)
 	}
-	if r.stamps, err = settledStamps(ctx, c); err != nil {
-		return spoiled(err)
+	if stamped {
+		if r.stamps, err = settledStamps(ctx, c); err != nil {
+			return spoiled(err)
+		}
 	}
 	if r.listing, err = listRelations(ctx, c); err != nil {
 		return spoiled(err)
@@ -48,6 +56,7 @@ func (d *database) Read(ctx context.Context, read func(engine.Reader) error) err
 	if err != nil {
 		return spoiled(err)
 	}
+	r.watcher = w
 	if err = spoiled(r.begin(ctx, w)); err == nil {
 		err = read(r)
 	}

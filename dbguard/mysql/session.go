@@ -31,7 +31,9 @@ type session struct {
 	pending bool
 	// snapshot is set once the locks are gone, and sees the rows of their last moment.
 	snapshot *conn
-	failed   bool
+	// snapshotAt is that moment's place in the feed.
+	snapshotAt engine.Position
+	failed     bool
 }
 
 func (d *database) Begin(ctx context.Context, locks engine.Locks) (engine.Session, error) {
@@ -100,6 +102,9 @@ func (s *session) Survey(ctx context.Context) (*engine.Survey, error) {
 	survey, err := takeSurvey(ctx, s.side, listing, s.sequences)
 	if err == nil && s.pending {
 		s.plan.addPending(survey)
+	}
+	if err == nil {
+		err = s.placeInFeed(ctx, survey)
 	}
 	return survey, s.explain(ctx, err)
 }
@@ -194,6 +199,9 @@ func (s *session) complete(ctx context.Context, out runner) (err error) {
 		return err
 	}
 	if err := s.snapshot.exec(ctx, "START TRANSACTION WITH CONSISTENT SNAPSHOT"); err != nil {
+		return err
+	}
+	if s.snapshotAt, err = s.position(ctx); err != nil {
 		return err
 	}
 	if err := unlock(out); err != nil {

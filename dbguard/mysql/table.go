@@ -147,6 +147,8 @@ func parseForeignKey(table schemas.ID, clause string) *schemas.Object {
 	o.Reference = &schemas.Reference{
 		Columns: columns, Parent: schemas.TableID("", ts.at(at+1).name()),
 		ParentColumns: quotedNames(ts.at(at + 2).text), SetNull: ts.find("ON", "DELETE", "SET", "NULL") >= 0,
+		DeleteCascades: ts.find("ON", "DELETE", "CASCADE") >= 0, UpdateCascades: ts.find("ON", "UPDATE", "CASCADE") >= 0,
+		UpdateSetsNull: ts.find("ON", "UPDATE", "SET", "NULL") >= 0,
 	}
 	o.Needs = slices.Concat(o.Needs, []schemas.ID{o.Reference.Parent}, columnIDs(o.Reference.Parent, o.Reference.ParentColumns))
 	return o

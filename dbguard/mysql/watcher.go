@@ -29,6 +29,8 @@ type watcher struct {
 
 	mu     sync.Mutex
 	pinned []string
+	// readers are the connections to end.
+	readers []*conn
 }
 
 func (d *database) watch(ctx context.Context, reading *conn) (*watcher, error) {
@@ -36,7 +38,7 @@ func (d *database) watch(ctx context.Context, reading *conn) (*watcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &watcher{done: make(chan struct{})}
+	w := &watcher{done: make(chan struct{}), readers: []*conn{reading}}
 	ctx, w.cancel = context.WithCancel(ctx)
 	go func() {
 		defer close(w.done)
@@ -46,8 +48,11 @@ func (d *database) watch(ctx context.Context, reading *conn) (*watcher, error) {
 			if !hasCode(err, busyCodes...) {
 				w.cause = spoiled(err)
 			}
-			// This works even while the reader is busy with the rows it already has.
-			_ = reading.socket.Close()
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			for _, c := range w.readers {
+				_ = c.socket.Close() // this works even while it is busy with the rows it already has
+			}
 		}
 	}()
 	return w, nil
@@ -57,6 +62,13 @@ func (w *watcher) add(table string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.pinned = append(w.pinned, "(SELECT 1 FROM "+quoteName(table)+" WHERE 0)")
+}
+
+// alsoEnd adds a connection that reads pinned tables.
+func (w *watcher) alsoEnd(reading *conn) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.readers = append(w.readers, reading)
 }
 
 func (w *watcher) run(ctx context.Context, probe *conn) error {

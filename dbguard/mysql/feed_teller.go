@@ -1,0 +1,242 @@
+package mysql
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"uhoh/dbguard/internal/engine"
+	"uhoh/dbguard/internal/spill"
+	"uhoh/dbguard/mysql/internal/binlog"
+	"uhoh/schemas"
+)
+
+// teller turns a range of the log into calls to a sink.
+type teller struct {
+	queryParser
+	log    logRange
+	tables followedTables
+	// catalog is that of the last picture.
+	catalog *schemas.Catalog
+	sink    engine.ChangeSink
+	dir     spill.Dir
+
+	txn *loggedTransaction
+	// mapped has the database's tables by the numbers that the open transaction gives them.
+	mapped map[uint64]mappedTable
+	// statement is the text of the one whose rows come next.
+	statement string
+	// foreignXA holds the prepared XA transactions that did not touch the database.
+	foreignXA map[string]bool
+	// restarted is where the server last started counting connections anew.
+	restarted binlog.Place
+	counted   bool
+	row       []byte
+}
+
+func newTeller(d *database, log logRange, since engine.Since, survey *engine.Survey, sink engine.ChangeSink) *teller {
+	return &teller{
+		queryParser: queryParser{d.name, log.setup.variables["lower_case_table_names"] != "0"},
+		log:         log, tables: newFollowedTables(since, survey, d.excluded(survey.Catalog)), catalog: since.Catalog,
+		sink: sink, dir: d.options.WorkDir, mapped: map[uint64]mappedTable{}, foreignXA: map[string]bool{},
+	}
+}
+
+func (t *teller) run(ctx context.Context) error {
+	defer t.discard()
+	err := t.log.each(ctx, func(at binlog.Place, event binlog.Event) error { return t.event(ctx, at, event) })
+	if err == nil && t.txn != nil {
+		return logUnfinished
+	}
+	return err
+}
+
+const logUnfinished logBreak = "a transaction in the binary log has no start or no end"
+
+func (t *teller) event(ctx context.Context, at binlog.Place, event binlog.Event) error {
+	switch e := event.(type) {
+	case binlog.Restart:
+		if t.restarted = at; e.Crashed {
+			return logBreak("the server crashed, so its binary log and its tables may not agree")
+		}
+		return nil
+	case binlog.Incident:
+		return logBreak("the server says that changes are missing from its binary log")
+	case binlog.Start:
+		if t.txn != nil {
+			return logUnfinished
+		}
+		t.txn = newLoggedTransaction(t.dir, at, e)
+		return nil
+	}
+	if t.txn == nil {
+		return logUnfinished
+	}
+	switch e := event.(type) {
+	case binlog.Statement:
+		t.statement = string(e[:min(len(e), statementBytesKept)])
+	case *binlog.TableMap:
+		t.mapTable(e)
+	case *binlog.Rows:
+		return t.rows(e)
+	case binlog.Query:
+		return t.query(ctx, e)
+	case binlog.End:
+		if !e.Prepared {
+			return t.commit()
+		}
+		t.foreignXA[t.txn.xid] = !t.txn.ours
+		t.discard()
+	}
+	return nil
+}
+
+func (t *teller) commit() error {
+	defer t.discard()
+	return t.txn.tell(t.sink, func(table *schemas.Table) bool { return t.has(t.tables[table.Name], t.txn.at, t.txn.connection) })
+}
+
+func (t *teller) discard() {
+	if t.txn != nil {
+		t.txn.changes.Close()
+	}
+	t.txn, t.statement = nil, ""
+	clear(t.mapped)
+}
+
+// has reports whether a table's saved rows include what a connection did at a place.
+func (t *teller) has(table *followedTable, at binlog.Place, connection uint32) bool {
+	saved := table.saved
+	return table.includes(at) || saved.own != 0 && saved.own == connection && t.restarted.Before(saved.Place)
+}
+
+func (t *teller) query(ctx context.Context, q binlog.Query) (err error) {
+	t.txn.connection = q.Connection
+	switch parsed := t.parse(q); parsed.kind {
+	case queryBegin:
+		t.txn.open = true
+	case queryCommit:
+		return t.commit()
+	case queryRollback:
+		t.discard()
+		return nil
+	case querySavepoint:
+		t.txn.savepoint(parsed.label)
+	case queryRollbackTo:
+		if !t.txn.rollBackTo(parsed.label) && t.txn.ours {
+			return logBreak("a transaction went back to a savepoint that the binary log does not have")
+		}
+	case queryEndXA:
+		t.txn.xid = parsed.label
+	case queryCommitXA:
+		if !t.foreignXA[parsed.label] {
+			return logBreak("an XA transaction was committed, and those are not followed")
+		}
+		delete(t.foreignXA, parsed.label)
+	case queryUnknown:
+		if parsed.ours {
+			return logBreak("a change was logged as a statement, by a connection whose binlog_format is not ROW")
+		}
+		return logBreak("") // through a view or a trigger, it may still have reached the database
+	case queryTruncate, queryDefinition:
+		err = t.define(ctx, q, parsed)
+	}
+	if err != nil || t.txn.open {
+		return err
+	}
+	return t.commit()
+}
+
+func (t *teller) define(ctx context.Context, q binlog.Query, parsed loggedQuery) error {
+	if parsed.unclear {
+		return logBreak("")
+	}
+	if !parsed.ours {
+		return nil
+	}
+	affected := t.affected(parsed, t.txn.at, q.Connection)
+	if len(affected) == 0 && (parsed.kind == queryTruncate || t.seenByRecovery(q.Connection)) {
+		return nil
+	}
+	t.txn.addStatement(q.SQL)
+	t.txn.told, t.txn.DDL = true, t.txn.DDL || parsed.kind == queryDefinition
+	for _, table := range affected {
+		var err error
+		if parsed.kind == queryDefinition {
+			err = t.redefine(ctx, table)
+		} else if layout := table.layout(t.txn.at); layout != nil {
+			err = t.sink.Truncate(layout.table)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// seenByRecovery reports whether the last catalog, having been read by a recovery, shows the open transaction's DDL.
+func (t *teller) seenByRecovery(connection uint32) bool {
+	for _, table := range t.tables {
+		if t.has(table, t.txn.at, connection) {
+			return true
+		}
+	}
+	return false
+}
+
+// affected lists the tables that a statement names, unless their saved rows are from after it.
+func (t *teller) affected(q loggedQuery, at binlog.Place, connection uint32) (tables []*followedTable) {
+	if q.all {
+		q.tables = slices.Sorted(maps.Keys(t.tables))
+	}
+	for _, name := range q.tables {
+		if table := t.find(name); table != nil && !t.has(table, at, connection) && !slices.Contains(tables, table) {
+			tables = append(tables, table)
+		}
+	}
+	return tables
+}
+
+func (t *teller) find(name string) *followedTable {
+	if table := t.tables[name]; table != nil || !t.foldsNames {
+		return table
+	}
+	for other, table := range t.tables {
+		if strings.EqualFold(name, other) {
+			return table
+		}
+	}
+	return nil
+}
+
+func (t *teller) redefine(ctx context.Context, table *followedTable) error {
+	if !t.counted {
+		if err := t.countRedefinitions(ctx); err != nil {
+			return err
+		}
+	}
+	table.redefinitions++
+	return t.sink.Redefine(table.id)
+}
+
+// countRedefinitions reads ahead, because only after its last one is a table as the survey has it.
+func (t *teller) countRedefinitions(ctx context.Context) error {
+	ahead, start := *t, binlog.Place{}
+	ahead.log.opened, ahead.restarted, t.counted = nil, binlog.Place{}, true
+	return ahead.log.each(ctx, func(at binlog.Place, event binlog.Event) error {
+		switch e := event.(type) {
+		case binlog.Restart:
+			ahead.restarted = at
+		case binlog.Start:
+			start = at
+		case binlog.Query:
+			if parsed := t.parse(e); parsed.kind == queryDefinition {
+				for _, table := range ahead.affected(parsed, start, e.Connection) {
+					table.total++
+				}
+			}
+		}
+		return nil
+	})
+}
