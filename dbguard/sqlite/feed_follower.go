@@ -144,6 +144,9 @@ func (f *follower) catchUp(ctx context.Context) (version string, err error) {
 	if f.drain(); file != f.file {
 		f.inStep = false
 	}
+	if f.inStep && !f.mirror.Exists() {
+		f.giveUp("")
+	}
 	if f.inStep {
 		trusted, err := f.audit(ctx)
 		if err != nil {

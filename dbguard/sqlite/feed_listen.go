@@ -17,6 +17,8 @@ const (
 	// idlePoll backs notifications up, and blindPoll stands in for them.
 	idlePoll  = time.Second
 	blindPoll = 50 * time.Millisecond
+	// rereadPerByte spaces the polls during a long transaction, each of which reads all of it.
+	rereadPerByte = 4 * time.Nanosecond
 	// gatherFor lets commits gather, so that a page which many of them write reaches the mirror once.
 	gatherFor = 10 * time.Millisecond
 	// failurePause follows an error, such as a full disk, that is not likely to be gone at once.
@@ -56,7 +58,7 @@ func (f *follower) keepTailing(ctx context.Context, queued *livefile.Bell) {
 			notified, attached = f.written.Attach(f.database.file()), now
 		}
 		found, err := f.tail.Poll()
-		took, wasStopped := time.Since(now), stopped
+		wasStopped := stopped
 		if stopped = err != nil && !errors.Is(err, engine.ErrRetry); found || stopped && !wasStopped {
 			queued.Ring()
 		}
@@ -76,8 +78,8 @@ func (f *follower) keepTailing(ctx context.Context, queued *livefile.Bell) {
 		case !notified || err != nil || attached.IsZero():
 			rest = blindPoll
 		}
-		if !found && took > busyPoll {
-			pause(ctx, min(4*took, idlePoll), nil) // a long transaction is read again at each poll
+		if relief := time.Duration(f.tail.Uncommitted()) * rereadPerByte; relief > busyPoll {
+			pause(ctx, min(relief, idlePoll), nil)
 		}
 	}
 }

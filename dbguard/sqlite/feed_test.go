@@ -238,6 +238,17 @@ func TestFeedBreaksWhenItsBacklogIsFull(t *testing.T) {
 	l.expectTold("u +1 -1")
 }
 
+func TestFeedMakesALostMirrorAgain(t *testing.T) {
+	l, run := connected(t, twoTables)
+	run("UPDATE u SET v = -1;")
+	l.expectTold("u +1 -1")
+	must(t, os.Remove(l.db.follower.Load().mirror.Path()))
+	run("UPDATE u SET v = 1;")
+	l.expectTold("u +1 -1", "break")
+	run("UPDATE u SET v = 2;")
+	l.expectTold("u +1 -1")
+}
+
 func TestFeedSpillsALargeCommit(t *testing.T) {
 	l, run := connected(t, twoTables)
 	run("INSERT INTO t SELECT value, randomblob(100000) FROM generate_series(101, 200); DELETE FROM t WHERE id > 190;")

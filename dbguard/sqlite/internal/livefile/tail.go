@@ -40,6 +40,8 @@ type Tail struct {
 	// generation is nil while there is no log with a header.
 	generation *generation
 	frames     *bufio.Reader
+	// uncommitted counts the bytes that the last Poll read after the last commit.
+	uncommitted int64
 }
 
 // NewTail returns a stopped Tail that queues at most limit bytes, mostly in dir.
@@ -104,6 +106,7 @@ func (t *Tail) Poll() (found bool, err error) {
 	}
 	defer gate.RUnlock()
 	queued := t.queue.committed()
+	t.uncommitted = 0
 	if t.generation == nil {
 		err = t.awaitLog()
 	}
@@ -197,6 +200,7 @@ func (t *Tail) readCommits() error {
 	var marks []mark
 	for {
 		if valid, err := at.next(t.frames, f); !valid {
+			t.uncommitted = at.offset() - g.end.offset()
 			return err
 		}
 		if int64(len(q.Numbers)+1)*at.pageSize > t.limit {
@@ -213,6 +217,13 @@ func (t *Tail) readCommits() error {
 			marks = marks[:0]
 		}
 	}
+}
+
+// Uncommitted returns how many bytes of an open transaction the next Poll will read again.
+func (t *Tail) Uncommitted() int64 {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.uncommitted
 }
 
 // Take hands over the queue, which the caller closes.

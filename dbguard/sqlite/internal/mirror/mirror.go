@@ -34,6 +34,12 @@ func New(dir string, pageSize int) (*Mirror, error) {
 // Path is the file, which is up to date after Flush.
 func (m *Mirror) Path() string { return m.file.Name() }
 
+// Exists is false once a cleaner of temporary folders has taken the file.
+func (m *Mirror) Exists() bool {
+	_, err := os.Stat(m.Path())
+	return err == nil
+}
+
 // PageSize never changes.
 func (m *Mirror) PageSize() int { return m.pageSize }
 
