@@ -106,7 +106,7 @@ func (f *feedState) breakSince(p position) (reason string, broken bool) {
 	case !p.snapshot.includes(f.released) || !f.at.snapshot.includes(p.snapshot):
 		return "the database and uhoh's data directory are not from the same time", true
 	case p.lost != f.at.lost:
-		return "the spool in the schema _uhoh was full", true
+		return "the spool in the schema _uhoh was full, or could not be written", true
 	}
 	return "", p.losing
 }

@@ -24,6 +24,9 @@ const (
 // Looking up the database's address locks it until the transaction ends, in a mode that only its removal and renaming wait for.
 const latchSQL = `SELECT pg_get_object_address('database', ARRAY[current_database()::text], '{}')`
 
+// inTheWaySQL is true while someone waits for our transaction to end, as CREATE INDEX CONCURRENTLY or VACUUM FULL of a catalog may.
+const inTheWaySQL = `EXISTS (SELECT FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid)))`
+
 // Listen holds a latch that DROP DATABASE queues behind, to copy the spool before it goes.
 func (d *database) Listen(ctx context.Context, wake func()) {
 	if d.options.Remote {
@@ -45,15 +48,18 @@ func (d *database) Listen(ctx context.Context, wake func()) {
 	}
 }
 
+func beginLatch(c *conn) string {
+	return fmt.Sprintf("BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY; %s; %s; SET LOCAL lock_timeout = %d; %s",
+		c.settings(latchStall), readSettings, lockWait.Milliseconds(), latchSQL)
+}
+
 func (d *database) latch(ctx context.Context) (*conn, error) {
 	c, err := d.connect(ctx, d.config.Database)
 	if err != nil {
 		return nil, err
 	}
 	var database string
-	err = c.run(ctx, fmt.Sprintf("BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY; %s; %s; SET LOCAL lock_timeout = %d; %s",
-		c.settings(latchStall), readSettings, lockWait.Milliseconds(), latchSQL))
-	if err == nil {
+	if err = c.run(ctx, beginLatch(c)); err == nil {
 		err = c.QueryRow(ctx, feedSQL("presence.sql")).Scan(&database, nil, nil, nil, nil)
 	}
 	if err != nil {
@@ -68,12 +74,18 @@ func (d *database) latch(ctx context.Context) (*conn, error) {
 func (d *database) hold(ctx context.Context, c *conn) {
 	defer func() { c.close() }()
 	for {
-		var evicted bool
-		if err := c.QueryRow(ctx, "SELECT "+evictedSQL).Scan(&evicted); err != nil {
+		// A query of the extended protocol would keep its snapshot until the next.
+		results, err := c.PgConn().Exec(ctx, "SELECT "+evictedSQL+", "+inTheWaySQL).ReadAll()
+		if err != nil {
 			return
 		}
+		answer := results[0].Rows[0]
+		evicted, inTheWay := string(answer[0]) == "t", string(answer[1]) == "t"
 		if evicted {
 			_ = d.rescue(ctx, c) // without a copy, the drop is told as of the last look
+			return
+		}
+		if inTheWay && c.run(ctx, "COMMIT; "+beginLatch(c)) != nil {
 			return
 		}
 		if time.Since(c.opened) > longestLife {

@@ -362,6 +362,15 @@ func TestLatchSavesTheLastChangesOfADroppedDatabase(t *testing.T) {
 	})
 }
 
+func TestLatchHoldsUpNothingElse(t *testing.T) {
+	asSuperuser(t, oneVersion, twoTables, func(m *mirror) {
+		m.listen()
+		m.exec(fmt.Sprintf("SET lock_timeout = %d; CREATE INDEX CONCURRENTLY ON t (v); VACUUM FULL pg_namespace", longestLife.Milliseconds()/2))
+		m.awaitLatch()
+		m.expect("DDL")
+	})
+}
+
 func TestDropWithoutTheLatchIsNotCalledExact(t *testing.T) {
 	asSuperuser(t, oneVersion, twoTables, func(m *mirror) {
 		m.exec("DELETE FROM t")
