@@ -120,7 +120,7 @@ func BenchmarkBusyServer(b *testing.B) {
 			return rate
 		}
 		pgbench("-i", "-s10")
-		r.uhoh("db", "add", r.db.URL)
+		r.uhoh("db", "add", r.db.URL, "--mode", "snapshot")
 		var alone, guarded float64
 		for range 2 {
 			alone += measure()
