@@ -77,6 +77,17 @@ install_oracles() {
 	if [ "$(uname)" = Linux ] && [ "$(id -u)" = 0 ] && ! have mkfs.xfs; then apt_install xfsprogs; fi
 }
 
+install_migration_tools() {
+	wanted postgres15 || wanted postgres18 || return 0
+	/usr/bin/python3 -c 'import alembic, psycopg2' 2>/dev/null || apt_install python3-alembic python3-psycopg2
+	if [ ! -x "$cache/knex/node_modules/.bin/knex" ]; then
+		have npm || apt_install npm
+		echo "testenv: installing knex in $cache/knex" >&2
+		(umask 022 && mkdir -p "$cache/knex" &&
+			npm install --silent --prefix "$cache/knex" --ignore-scripts --no-audit --no-fund knex@3.3.0 pg@8.23.1)
+	fi
+}
+
 install_servers() {
 	if wanted postgres15 && ! has_postgres 15; then
 		apt_update
