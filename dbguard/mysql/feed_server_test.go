@@ -2,6 +2,8 @@ package mysql
 
 import (
 	"fmt"
+	"os"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -54,5 +56,24 @@ func TestFeedAcrossTheLifeOfAServer(t *testing.T) {
 		}
 		f.expectBreak("", "purged")
 		f.expect("DELETE FROM t WHERE id = 4", "-t 4,1; commit")
+
+		if server.Socket != "" { // not in a container
+			kill(t, db)
+			server.Stop(t)
+			server.Start(t)
+			f.expectBreak("", "crashed")
+		}
 	})
+}
+
+// kill ends a private server as a crash would.
+func kill(t *testing.T, db *testenv.Database) {
+	t.Helper()
+	text, err := os.ReadFile(db.Query(t, "SELECT @@pid_file"))
+	must(t, err)
+	pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	must(t, err)
+	process, err := os.FindProcess(pid)
+	must(t, err)
+	must(t, process.Kill())
 }
