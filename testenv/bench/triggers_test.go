@@ -46,8 +46,8 @@ func BenchmarkTriggersBusyServer(b *testing.B) {
 		twin.pgbench("-i", "-s10")
 		r.pgbench("-i", "-s10")
 		r.uhoh("db", "add", r.db.URL, "--mode", "triggers")
-		const rounds = 3
-		load := []string{"-n", "-c4", "-j2", "-T15"}
+		const rounds = 4
+		load := []string{"-n", "-c4", "-j2", "-T10"}
 		var alone, guarded float64
 		for range rounds {
 			alone += twin.pgbench(load...)
