@@ -37,7 +37,7 @@ func (d *database) Listen(ctx context.Context, wake func()) {
 		if !missing || !d.stillMissing(ctx) {
 			c, err := d.latch(ctx)
 			if missing = isMissing(err); err == nil {
-				d.hold(ctx, c)
+				d.hold(ctx, c, wake)
 				wake()
 			}
 		}
@@ -71,11 +71,12 @@ func (d *database) latch(ctx context.Context) (*conn, error) {
 }
 
 // hold keeps the latch until someone needs the database to themselves, or the connection ends.
-func (d *database) hold(ctx context.Context, c *conn) {
+// Since it polls anyway, it calls wake when anything on the server has committed.
+func (d *database) hold(ctx context.Context, c *conn, wake func()) {
 	defer func() { c.close() }()
-	for {
+	for seen := ""; ; {
 		// A query of the extended protocol would keep its snapshot until the next.
-		results, err := c.PgConn().Exec(ctx, "SELECT "+evictedSQL+", "+inTheWaySQL).ReadAll()
+		results, err := c.PgConn().Exec(ctx, "SELECT "+evictedSQL+", "+inTheWaySQL+", pg_current_snapshot()").ReadAll()
 		if err != nil {
 			return
 		}
@@ -84,6 +85,10 @@ func (d *database) hold(ctx context.Context, c *conn) {
 		if evicted {
 			_ = d.rescue(ctx, c) // without a copy, the drop is told as of the last look
 			return
+		}
+		if now := string(answer[2]); now != seen {
+			seen = now
+			wake()
 		}
 		if inTheWay && c.run(ctx, "COMMIT; "+beginLatch(c)) != nil {
 			return

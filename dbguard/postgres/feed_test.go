@@ -371,6 +371,17 @@ func TestLatchHoldsUpNothingElse(t *testing.T) {
 	})
 }
 
+func TestACommitWakesTheGuard(t *testing.T) {
+	asSuperuser(t, oneVersion, twoTables, func(m *mirror) {
+		m.listen()
+		for range 3 {
+			before := m.wakes.Load()
+			m.exec("INSERT INTO u VALUES (1)")
+			m.eventually("a wake", func() bool { return m.wakes.Load() > before })
+		}
+	})
+}
+
 func TestDropWithoutTheLatchIsNotCalledExact(t *testing.T) {
 	asSuperuser(t, oneVersion, twoTables, func(m *mirror) {
 		m.exec("DELETE FROM t")

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -42,6 +43,7 @@ type mirror struct {
 	feed      *database
 	since     engine.Since
 	rows      map[schemas.ID]multiset
+	wakes     atomic.Int64
 }
 
 type multiset map[string]int
@@ -166,7 +168,7 @@ func (m *mirror) elsewhere(script string) {
 func (m *mirror) listen() {
 	ctx, stop := context.WithCancel(context.Background())
 	var listening sync.WaitGroup
-	listening.Go(func() { m.feed.Listen(ctx, func() {}) })
+	listening.Go(func() { m.feed.Listen(ctx, func() { m.wakes.Add(1) }) })
 	m.Cleanup(func() {
 		stop()
 		listening.Wait()
