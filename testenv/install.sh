@@ -106,7 +106,8 @@ install_servers() {
 
 install_linters() {
 	local version=2.12.2
-	if ! reports "version $version " "$cache/lint/bin/golangci-lint" || ! have "$cache/lint/bin/docker-compose"; then
+	# conda-forge's build does not know its own version.
+	if ! compgen -G "$cache/lint/conda-meta/golangci-lint-$version-*" >/dev/null || ! have "$cache/lint/bin/docker-compose"; then
 		conda_install lint "golangci-lint=$version" docker-compose
 	fi
 	PATH=$cache/lint/bin:$PATH
