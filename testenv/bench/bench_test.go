@@ -21,7 +21,7 @@ func BenchmarkLooks(b *testing.B) {
 	each(b, testenv.Flavors, func(r *rig) {
 		r.fill()
 		dump := r.peerDump()
-		r.report("baseline", r.uhoh("db", "add", r.db.URL), dump)
+		r.report("baseline", r.uhoh("db", "add", r.db.URL, "--mode", "snapshot"), dump)
 		first := r.stored()
 
 		r.db.Exec(r, fmt.Sprintf("UPDATE big SET amount = -1 WHERE id %% %d = 17", r.rows/100))
@@ -41,7 +41,7 @@ func BenchmarkRecoveries(b *testing.B) {
 	each(b, testenv.Flavors, func(r *rig) {
 		r.fill()
 		r.peerDump()
-		r.uhoh("db", "add", r.db.URL)
+		r.uhoh("db", "add", r.db.URL, "--mode", "snapshot")
 		r.db.Exec(r, fmt.Sprintf("DELETE FROM big WHERE id %% %d = 3", r.rows/1000))
 		r.uhoh("db", "events")
 		rows := r.uhoh("recover", "latest", "--apply")
@@ -69,7 +69,7 @@ func BenchmarkMemory(b *testing.B) {
 			r.ReportMetric(float64(r.peakKiB)/1024, name+"-MiB")
 		}
 		r.fill()
-		peak("baseline", "db", "add", r.db.URL)
+		peak("baseline", "db", "add", r.db.URL, "--mode", "snapshot")
 		r.db.Exec(r, fmt.Sprintf("DELETE FROM big WHERE id %% %d = 3", r.rows/1000))
 		peak("recover-1000", "recover", "latest", "--apply")
 		r.db.Exec(r, "DROP TABLE big")
@@ -82,7 +82,7 @@ func BenchmarkMemory(b *testing.B) {
 func BenchmarkDaemonNotices(b *testing.B) {
 	each(b, testenv.Flavors, func(r *rig) {
 		r.fill()
-		r.uhoh("db", "add", r.db.URL)
+		r.uhoh("db", "add", r.db.URL, "--mode", "snapshot")
 		r.uhoh("start")
 		var slowest time.Duration
 		for i := range 3 {
