@@ -59,6 +59,9 @@ func (f *File) Readable() bool { return f.entry.Regular() || f.entry.Kind == tre
 // Open reads a file's content, or a link's target.
 func (f *File) Open() (io.ReadCloser, error) { return f.trees.Open(&f.entry) }
 
+// ReadAll returns what Open would read.
+func (f *File) ReadAll() ([]byte, error) { return f.trees.ReadAll(&f.entry) }
+
 // Database returns the state of a SQLite file in its own guard.
 func (f *File) Database() (state recovery.State, ok bool) {
 	return recovery.State{Ref: f.entry.Ref, Time: time.Unix(0, f.entry.Time).UTC()}, f.entry.Kind == tree.Database

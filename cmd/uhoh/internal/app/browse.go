@@ -135,7 +135,7 @@ func (a *App) addPatch(ctx context.Context, store recovery.Store, view *FileChan
 			return nil
 		}
 		names[i] = []string{"a/", "b/"}[i] + c.Path
-		if texts[i], err = readAll(f); err != nil {
+		if texts[i], err = f.ReadAll(); err != nil {
 			return err
 		}
 	}
@@ -151,15 +151,6 @@ func joinNotes(first, second string) string {
 		return first + second
 	}
 	return first + "; " + second
-}
-
-func readAll(f *filesnap.File) ([]byte, error) {
-	content, err := f.Open()
-	if err != nil {
-		return nil, err
-	}
-	defer content.Close()
-	return io.ReadAll(content)
 }
 
 // Cat writes a file as a snapshot has it, or the target of a link.
@@ -227,11 +218,7 @@ func viewVersion(s ledger.Snapshot, f *filesnap.File) Version {
 
 // Log lists the snapshots in which a path changed, newest first.
 func (a *App) Log(ctx context.Context, pl Place, typed string) ([]Version, error) {
-	p, err := a.current(ctx, pl)
-	if err != nil {
-		return nil, err
-	}
-	path, err := p.path(pl, typed)
+	p, path, err := a.currentPath(ctx, pl, typed)
 	if err != nil {
 		return nil, err
 	}

@@ -119,11 +119,7 @@ func (c *chain) link(relation Relation, e entry, subjects map[string]filesnap.St
 
 // Blame lists the events that changed a path, newest first. For a SQLite file, they include its guard's.
 func (a *App) Blame(ctx context.Context, pl Place, typed string) ([]Link, error) {
-	p, err := a.current(ctx, pl)
-	if err != nil {
-		return nil, err
-	}
-	path, err := p.path(pl, typed)
+	p, path, err := a.currentPath(ctx, pl, typed)
 	if err != nil {
 		return nil, err
 	}

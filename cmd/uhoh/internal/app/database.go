@@ -159,12 +159,30 @@ func (a *App) connect(target dsn.Target, s settings) (*connection, error) {
 	return &connection{guard, target}, err
 }
 
+// target reads the way to reach db, which is stored encrypted.
+func (db *database) target(store recovery.Store) (target dsn.Target, err error) {
+	err = recovery.GetJSON(store, db.Secret, &target)
+	return target, err
+}
+
 func (a *App) open(store recovery.Store, db *database) (*connection, error) {
-	var target dsn.Target
-	if err := recovery.GetJSON(store, db.Secret, &target); err != nil {
+	target, err := db.target(store)
+	if err != nil {
 		return nil, err
 	}
 	return a.connect(target, db.settings)
+}
+
+// withGuard is withStore with a database's guard, which connects only if it has to.
+func withGuard[T any](ctx context.Context, a *App, db *database, work func(recovery.Store, *connection) (T, error)) (T, error) {
+	return withStore(ctx, a, func(store recovery.Store) (none T, err error) {
+		c, err := a.open(store, db)
+		if err != nil {
+			return none, err
+		}
+		defer c.Close()
+		return work(store, c)
+	})
 }
 
 // advise adds a hint to an error that came from trying to reach the database.

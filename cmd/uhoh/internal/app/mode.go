@@ -114,16 +114,9 @@ func (a *App) stopFeed(ctx context.Context, db *database) error {
 	if db.Feed == "" || db.Mode != snapshotMode {
 		return nil
 	}
-	_, err := withStore(ctx, a, func(store recovery.Store) (bool, error) {
-		installed := *db
-		installed.Mode = feedModes[dsn.Engine(db.Kind)]
-		c, err := a.open(store, &installed)
-		if err != nil {
-			return false, err
-		}
-		defer c.Close()
-		return true, c.Uninstall(ctx)
-	})
+	installed := *db
+	installed.Mode = feedModes[dsn.Engine(db.Kind)]
+	_, err := withGuard(ctx, a, &installed, func(_ recovery.Store, c *connection) (bool, error) { return true, c.Uninstall(ctx) })
 	if err != nil {
 		return recovery.WithHint(fmt.Errorf("what uhoh installed in %s is still there: %s", db.Name, err.Error()),
 			"run the same command again when the database can be reached, or as its owner: DROP SCHEMA _uhoh CASCADE")
@@ -151,10 +144,7 @@ func (a *App) SetMode(ctx context.Context, pl Place, name, mode string) (Guardin
 	if mode, err = parseMode(cmp.Or(mode, " "), dsn.Engine(db.Kind)); err != nil {
 		return Guarding{}, err
 	}
-	target, err := withStore(ctx, a, func(store recovery.Store) (target dsn.Target, err error) {
-		err = recovery.GetJSON(store, db.Secret, &target)
-		return target, err
-	})
+	target, err := withStore(ctx, a, db.target)
 	if err != nil {
 		return Guarding{}, err
 	}

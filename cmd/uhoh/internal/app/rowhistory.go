@@ -30,18 +30,6 @@ func (a *App) RowHistory(ctx context.Context, name, table, key string) ([]dbguar
 	})
 }
 
-// withGuard is withStore with a database's guard, which connects only if it has to.
-func withGuard[T any](ctx context.Context, a *App, db *database, work func(recovery.Store, *connection) (T, error)) (T, error) {
-	return withStore(ctx, a, func(store recovery.Store) (none T, err error) {
-		c, err := a.open(store, db)
-		if err != nil {
-			return none, err
-		}
-		defer c.Close()
-		return work(store, c)
-	})
-}
-
 // transactionsOf lists those that a database's event holds.
 func (a *App) transactionsOf(ctx context.Context, e recovery.Event) ([]dbguard.Transaction, error) {
 	db, err := a.byID(e.SourceID)

@@ -131,6 +131,16 @@ func (a *App) current(ctx context.Context, pl Place) (*project, error) {
 	return p, a.catchUpProjects(ctx, p)
 }
 
+// currentPath is current, with a path in that project as the user typed it.
+func (a *App) currentPath(ctx context.Context, pl Place, typed string) (*project, string, error) {
+	p, err := a.current(ctx, pl)
+	if err != nil {
+		return nil, "", err
+	}
+	path, err := p.path(pl, typed)
+	return p, path, err
+}
+
 // Pin keeps a snapshot for good, or lets it expire again.
 func (a *App) Pin(ctx context.Context, pl Place, id string, pinned bool) (Snapshot, error) {
 	p, s, err := a.snapshot(ctx, pl, id)

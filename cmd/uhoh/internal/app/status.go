@@ -110,8 +110,8 @@ func (a *App) Test(ctx context.Context, name string) ([]Tested, error) {
 	list := []Tested{}
 	for _, db := range dbs {
 		t, failure := withStore(ctx, a, func(store recovery.Store) (Tested, error) {
-			var target dsn.Target
-			if err := recovery.GetJSON(store, db.Secret, &target); err != nil {
+			target, err := db.target(store)
+			if err != nil {
 				return Tested{}, err
 			}
 			return a.test(ctx, target, db.settings)
