@@ -13,6 +13,7 @@ import (
 type bag struct {
 	items []bagItem
 	// slots is an open-addressed table of 1 + an index of items. It has the first indexed of them.
+	// The bits that an index does not need hold some of the hash, so that most searches touch no other item.
 	slots   []uint32
 	indexed int
 	total   int
@@ -35,10 +36,8 @@ func (b *bag) find(hash rows.Sum) *bagItem {
 	if b.indexed < len(b.items) || b.slots == nil {
 		b.index()
 	}
-	if slot := *b.slot(hash); slot != 0 {
-		return &b.items[slot-1]
-	}
-	return nil
+	_, item := b.slot(hash)
+	return item
 }
 
 func (b *bag) index() {
@@ -46,22 +45,28 @@ func (b *bag) index() {
 		b.slots, b.indexed = make([]uint32, 1<<bits.Len(uint(3*len(b.items)/2))), 0
 	}
 	for _, item := range b.items[b.indexed:] {
-		if slot := b.slot(item.hash); *slot != 0 {
-			b.items[*slot-1].copies += item.copies
+		if slot, same := b.slot(item.hash); same != nil {
+			same.copies += item.copies
 		} else {
 			b.items[b.indexed] = item
 			b.indexed++
-			*slot = uint32(b.indexed)
+			*slot = b.tag(item.hash) | uint32(b.indexed)
 		}
 	}
 	b.items = b.items[:b.indexed]
 }
 
-func (b *bag) slot(hash rows.Sum) *uint32 {
-	mask := uint64(len(b.slots) - 1)
-	for at := hash[0]; ; at++ {
-		if slot := &b.slots[at&mask]; *slot == 0 || b.items[*slot-1].hash == hash {
-			return slot
+func (b *bag) tag(hash rows.Sum) uint32 { return uint32(hash[0]>>32) &^ uint32(len(b.slots)-1) }
+
+// slot returns the item with a hash, or else nil and the slot for it.
+func (b *bag) slot(hash rows.Sum) (*uint32, *bagItem) {
+	mask, tag := uint32(len(b.slots)-1), b.tag(hash)
+	for at := uint32(hash[0]); ; at++ {
+		switch slot := &b.slots[at&mask]; {
+		case *slot == 0:
+			return slot, nil
+		case *slot&^mask == tag && b.items[*slot&mask-1].hash == hash:
+			return slot, &b.items[*slot&mask-1]
 		}
 	}
 }

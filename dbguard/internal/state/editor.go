@@ -27,8 +27,8 @@ const (
 	mostRemovedBytes = 16 << 20
 	// fewChunks are rewritten at once. Removals that may touch more are struck out.
 	fewChunks = 8
-	// A table is swept before it has more struck rows than mostStruck or half of its own, or mostLooseChunks that are struck or loose.
-	mostStruck      = 500_000
+	// A table is swept before it has more struck rows than mostStruck or than rows of its own, or mostLooseChunks that are struck or loose.
+	mostStruck      = 1_000_000
 	mostLooseChunks = 1024
 )
 
@@ -74,6 +74,12 @@ func (e *Editor) Add(row rows.Row) error {
 		return nil
 	}
 	return e.cut(true)
+}
+
+// Expect makes room for so many removals of rows like this one, which costs less than growing into it.
+func (e *Editor) Expect(removals int, like rows.Row) {
+	e.gone.items = slices.Grow(e.gone.items, min(removals, sweepAfter))
+	e.overflow = e.overflow || removals*len(like) > mostRemovedBytes
 }
 
 // Remove removes one copy of a row, which may yet be added.

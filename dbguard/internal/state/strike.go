@@ -25,7 +25,7 @@ func (e *Editor) clutter() float64 {
 			loose++
 		}
 	}
-	return max(float64(struck)/float64(max(1, min(mostStruck, e.table.Saved.Rows/2))), float64(loose)/mostLooseChunks)
+	return max(float64(struck)/float64(max(1, min(mostStruck, e.table.Saved.Rows))), float64(loose)/mostLooseChunks)
 }
 
 // Tidy returns t's record, without its struck rows if an edit would soon have to sweep them.

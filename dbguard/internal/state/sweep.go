@@ -59,12 +59,15 @@ func (e *Editor) removesInherited() bool {
 	return sum == rows.Sum{}
 }
 
+// mostSieved is how many removals are worth a search for the chunks that have none.
+const mostSieved = 500_000
+
 // suspects lists the chunks that may have rows to remove, and the loose ones, the newest first.
 func (e *Editor) suspects() (suspects []*chunk) {
 	var wanted *sieve
 	for _, c := range slices.Backward(e.chunks) {
 		hashes, known := e.finder.hashes[c.content]
-		if known = known && e.gone.total <= mostStruck; known && wanted == nil {
+		if known = known && e.gone.total <= mostSieved; known && wanted == nil {
 			wanted = newSieve(&e.gone)
 		}
 		if !known || wanted.take(hashes) || c.Part == loosePart {
