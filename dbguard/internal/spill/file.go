@@ -4,6 +4,7 @@ import (
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -72,7 +73,21 @@ func (f *file) settle() error {
 }
 
 func (f *file) reader() io.Reader {
-	return cipher.StreamReader{S: f.newStream(), R: io.NewSectionReader(f, 0, f.size)}
+	return cipher.StreamReader{S: f.newStream(), R: &wholeReader{io.NewSectionReader(f, 0, f.size), f.size}}
+}
+
+// wholeReader fails if its source ends early, so that what follows a cut file is not taken for its rest.
+type wholeReader struct {
+	source io.Reader
+	left   int64
+}
+
+func (r *wholeReader) Read(p []byte) (int, error) {
+	n, err := r.source.Read(p)
+	if r.left -= int64(n); errors.Is(err, io.EOF) && r.left > 0 {
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
 }
 
 func (f *file) remove() {

@@ -6,6 +6,7 @@ package spill
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -28,6 +29,10 @@ type List struct {
 	tail  []byte
 	file  *file
 	count int64
+	// base is the last record's value, if that lies whole in tail.
+	base []byte
+	// edited is room that Each uses again.
+	edited []byte
 }
 
 // NewList returns an empty list.
@@ -36,10 +41,17 @@ func NewList(dir Dir) *List { return &List{dir: dir} }
 // Len counts the records.
 func (l *List) Len() int64 { return l.count }
 
-// Add copies a record to the end of the list.
+// Add copies a record to the end of the list. It is the sizes of key and value, and then both.
+// The low bit of the first size says that an edit stands for the value.
 func (l *List) Add(key, value []byte) error {
-	l.tail = binary.AppendUvarint(binary.AppendUvarint(l.tail, uint64(len(key))), uint64(len(value)))
-	l.tail = append(append(l.tail, key...), value...)
+	if e, pays := editOf(l.base, value); pays {
+		l.tail = binary.AppendUvarint(binary.AppendUvarint(l.tail, uint64(len(key)<<1|1)), uint64(e.size()))
+		l.tail, l.base = e.append(append(l.tail, key...)), nil
+	} else {
+		l.tail = binary.AppendUvarint(binary.AppendUvarint(l.tail, uint64(len(key)<<1)), uint64(len(value)))
+		l.tail = append(append(l.tail, key...), value...)
+		l.base = l.tail[len(l.tail)-len(value):]
+	}
 	l.count++
 	if len(l.tail) < listBuffer {
 		return nil
@@ -53,6 +65,7 @@ func (l *List) flush() (err error) {
 			return err
 		}
 	}
+	l.base = nil
 	l.tail, err = l.file.append(l.tail)
 	return err
 }
@@ -85,19 +98,40 @@ func (l *List) cursor(ahead bool) *Cursor {
 	return &Cursor{next: r.next}
 }
 
+// Each visits the records, without the cost of a cursor while they are few.
+func (l *List) Each(visit func(key, value []byte) error) (err error) {
+	if l.file == nil {
+		r := records{left: l.count, buffered: l.tail, edited: l.edited}
+		for r.left > 0 && err == nil {
+			key, value, _ := r.next() // only a file can fail
+			err = visit(key, value)
+		}
+		l.edited = r.edited
+		return err
+	}
+	c := l.Cursor()
+	for err == nil && c.Next() {
+		err = visit(c.Key, c.Value)
+	}
+	return cmp.Or(err, c.Err())
+}
+
 // records hands out records where they lie in its buffer.
 type records struct {
 	left             int64
 	source           io.Reader
 	buffer, buffered []byte
+	// last is the last value. kept is room for it while the buffer is refilled, and edited for an edit's result.
+	last, kept, edited []byte
 }
 
 func (r *records) next() (key, value []byte, err error) {
 	if r.left--; r.left < 0 {
 		return nil, nil, io.EOF
 	}
-	for {
-		keyLen, n := binary.Uvarint(r.buffered)
+	for base := r.last; ; {
+		marked, n := binary.Uvarint(r.buffered)
+		keyLen := marked >> 1
 		valueLen, m := binary.Uvarint(r.buffered[max(n, 0):])
 		start, end := n+m, len(r.buffered)+1
 		if n > 0 && m > 0 {
@@ -106,7 +140,15 @@ func (r *records) next() (key, value []byte, err error) {
 		if end <= len(r.buffered) {
 			middle := start + int(keyLen)
 			key, value, r.buffered = r.buffered[start:middle:middle], r.buffered[middle:end:end], r.buffered[end:]
+			if r.last = value; marked&1 == 1 {
+				r.edited = applyEdit(r.edited[:0], base, value)
+				return key, r.edited, nil
+			}
 			return key, value, nil
+		}
+		if len(base) < listBuffer { // no edit follows a longer one
+			r.kept = append(r.kept[:0], base...)
+			base = r.kept
 		}
 		r.buffer = slices.Grow(append(r.buffer[:0], r.buffered...), max(end, readBuffer)-len(r.buffered))
 		read, err := io.ReadAtLeast(r.source, r.buffer[len(r.buffer):cap(r.buffer)], end-len(r.buffer))
@@ -115,6 +157,14 @@ func (r *records) next() (key, value []byte, err error) {
 		}
 		r.buffered = r.buffer[:len(r.buffer)+read]
 	}
+}
+
+// Clear is Close, but keeps a small buffer for the next records.
+func (l *List) Clear() {
+	if l.file != nil {
+		l.Close()
+	}
+	l.tail, l.base, l.count = l.tail[:0], nil, 0
 }
 
 // Close removes the list's file.

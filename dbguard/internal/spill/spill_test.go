@@ -44,6 +44,36 @@ func TestSorter(t *testing.T) {
 	}
 }
 
+func TestListGivesBackValuesThatResembleEachOther(t *testing.T) {
+	_, dir := inTemp(t)
+	rapid.Check(t, func(t *rapid.T) {
+		l := NewList(dir)
+		defer l.Close()
+		var want [][]byte
+		var value []byte
+		for i := range rapid.IntRange(0, 60).Draw(t, "records") {
+			from := rapid.IntRange(0, len(value)).Draw(t, "from")
+			to := from + rapid.IntRange(0, len(value)-from).Draw(t, "cut")
+			size := rapid.SampledFrom([]int{0, 1, 40, readBuffer - 9, listBuffer}).Draw(t, "size")
+			value = slices.Concat(value[:from], bytes.Repeat([]byte{byte(i)}, size), value[to:])
+			if want = append(want, value); l.Add([]byte{byte(i)}, value) != nil {
+				t.Fatal("cannot add")
+			}
+		}
+		read := 0
+		err := l.Each(func(key, value []byte) error {
+			if key[0] != byte(read) || !bytes.Equal(value, want[read]) {
+				t.Fatalf("record %d has changed", read)
+			}
+			read++
+			return nil
+		})
+		if err != nil || read != len(want) {
+			t.Fatalf("%d of %d records came back: %v", read, len(want), err)
+		}
+	})
+}
+
 func TestListIsEncryptedAndNoticesACutFile(t *testing.T) {
 	path, dir := inTemp(t)
 	l := NewList(dir)
