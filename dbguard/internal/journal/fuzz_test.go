@@ -2,11 +2,14 @@ package journal
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"uhoh/dbguard/internal/engine"
 	"uhoh/dbguard/internal/rows"
@@ -55,4 +58,31 @@ func FuzzJournal(f *testing.F) {
 			t.Errorf("got %q, want %q: %v", got, want, err)
 		}
 	})
+}
+
+// FuzzTransaction holds AppendTransaction against encoding/json.
+func FuzzTransaction(f *testing.F) {
+	f.Add("1:4", "", "", "", int64(0), false)
+	f.Add("7", "a\"b\\", "é\xff", "UPDATE t\nSET a = '<'", int64(1798761600123456789), true)
+	f.Fuzz(func(t *testing.T, id, user, application, statement string, nanos int64, flag bool) {
+		txn := engine.Transaction{ID: id, User: user, Application: application, DDL: flag, Cascades: nanos%2 == 1}
+		if flag {
+			txn.Time, txn.Statements = time.Unix(0, nanos).UTC(), []string{statement, user}
+		}
+		var got, want engine.Transaction
+		theirs, err := json.Marshal(txn)
+		ours := AppendTransaction(nil, txn)
+		if err = errors.Join(err, json.Unmarshal(theirs, &want), json.Unmarshal(ours, &got)); err != nil || !reflect.DeepEqual(got, want) || bytes.Contains(ours, []byte("\n")) {
+			t.Errorf("%s is not %s: %v", ours, theirs, err)
+		}
+	})
+}
+
+func TestEveryFieldOfATransactionIsWritten(t *testing.T) {
+	text := AppendTransaction(nil, engine.Transaction{ID: "1", Time: time.Unix(1, 0), User: "u", Application: "a", Statements: []string{"s"}, DDL: true, Cascades: true})
+	for field := range reflect.TypeFor[engine.Transaction]().Fields() {
+		if !bytes.Contains(text, []byte(`"`+field.Name+`":`)) {
+			t.Errorf("%s lacks %s", text, field.Name)
+		}
+	}
 }

@@ -64,7 +64,7 @@ func (w *Writer) enter(table schemas.ID) (err error) {
 	return w.line(tableLine, w.names[table])
 }
 
-// Commit ends a transaction, which is given as an [engine.Transaction] in JSON.
+// Commit ends a transaction, which is given as [AppendTransaction] writes it.
 func (w *Writer) Commit(transaction []byte) error { return w.line(commitLine, transaction) }
 
 func (w *Writer) line(kind byte, text []byte) error {

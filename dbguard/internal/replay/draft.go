@@ -72,6 +72,15 @@ func (d *draft) table(id schemas.ID) (*tableDraft, error) {
 	return t, err
 }
 
+// expect says that many rows like this one are about to be removed.
+func (d *draft) expect(id schemas.ID, removals int64, like rows.Row) error {
+	t, err := d.table(id)
+	if err == nil {
+		t.Expect(int(removals), like)
+	}
+	return err
+}
+
 func (d *draft) change(id schemas.ID, op journal.Op, row rows.Row) error {
 	t, err := d.table(id)
 	switch {

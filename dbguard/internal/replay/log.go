@@ -10,7 +10,6 @@ package replay
 
 import (
 	"encoding/binary"
-	"encoding/json"
 	"slices"
 
 	"uhoh/dbguard/internal/change"
@@ -53,6 +52,9 @@ type track struct {
 	removed, added int64
 	// rewrittenAt is the last transaction that took out as many rows as the table had, and put others in.
 	rewrittenAt int
+	// mostRemoved is the most rows that one transaction took out, and mostRemovedAt its number.
+	mostRemoved   int64
+	mostRemovedAt int
 
 	fitted                *schemas.Table
 	fitsOutline, fitsNext bool
@@ -70,7 +72,7 @@ type Log struct {
 	doubted    map[schemas.ID]bool
 	touched    []*track
 	recent     *track // that of the last change
-	key        []byte
+	key, text  []byte
 	screen     statement.Screen
 
 	// count is the number of the open transaction.
@@ -231,14 +233,14 @@ func (l *Log) Commit(txn engine.Transaction) error {
 		if t.removed == t.rows && t.added > 0 {
 			t.rewrittenAt = l.count
 		}
+		if t.removed > t.mostRemoved {
+			t.mostRemoved, t.mostRemovedAt = t.removed, l.count
+		}
 		t.rows, t.removed, t.added = t.rows+t.added-t.removed, 0, 0
 	}
 	l.count, l.touched, l.truncates, l.redefines, l.ended = l.count+1, l.touched[:0], false, false, 0
-	text, err := json.Marshal(txn)
-	if err != nil {
-		return err
-	}
-	return l.records.Add(nil, text)
+	l.text = journal.AppendTransaction(l.text[:0], txn)
+	return l.records.Add(nil, l.text)
 }
 
 // breakChildren has the tables read that foreign keys may have changed untold.

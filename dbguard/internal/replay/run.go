@@ -143,6 +143,12 @@ func (p *player) change(at int, r record) error {
 	} else if r.op == journal.Add && at == r.rewrittenAt {
 		p.countAhead(r)
 	}
+	if r.op == journal.Remove && at == r.mostRemovedAt && r.mostRemoved > 0 {
+		if err := p.draft.expect(r.id, r.mostRemoved, r.row); err != nil {
+			return err
+		}
+		r.mostRemoved = 0
+	}
 	return p.draft.change(r.id, r.op, r.row)
 }
 
