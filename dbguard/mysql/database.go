@@ -37,6 +37,8 @@ type database struct {
 	idle *conn
 	// glance is nil until a Follow has found a position.
 	glance *glance
+	// retracted says that the log once took back rows that had been told, so that all now wait for their commit.
+	retracted bool
 }
 
 // Open returns the database that a go-sql-driver DSN names. It does not connect.

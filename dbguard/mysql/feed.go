@@ -87,7 +87,7 @@ func (f *feedReader) locate(ctx context.Context) (err error) {
 		return err
 	}
 	if last, known := parsePosition(f.since.Position); known && last.File == f.at.File && !f.at.Before(last.Place) {
-		if f.resumed, err = binlog.Open(ctx, f.setup.server, last.Place); err == nil {
+		if f.resumed, err = binlog.Resume(ctx, f.setup.server, last.Place, f.database.backlog()); err == nil {
 			f.at.origin = f.setup.origin(f.resumed)
 			return nil
 		}

@@ -14,6 +14,8 @@ type glance struct {
 	// from is that Follow's position, and at how far beyond it there is no loss.
 	from engine.Position
 	at   binlog.Place
+	// backlog has what it has read, for the next Follow.
+	backlog *binlog.Backlog
 
 	// mapped has the database's tables in the open transaction, and deleted counts the rows that it has deleted.
 	mapped  map[uint64][]binlog.Column
@@ -21,7 +23,16 @@ type glance struct {
 }
 
 func (d *database) newGlance(setup logSetup, at position) *glance {
-	return &glance{queryParser: setup.parser(d.name), server: setup.server, from: at.encode(), at: at.Place, mapped: map[uint64][]binlog.Column{}}
+	return &glance{queryParser: setup.parser(d.name), server: setup.server, from: at.encode(), at: at.Place,
+		backlog: binlog.NewBacklog(at.Place), mapped: map[uint64][]binlog.Column{}}
+}
+
+// backlog returns nil if there has been no glance.
+func (d *database) backlog() *binlog.Backlog {
+	if d.glance == nil {
+		return nil
+	}
+	return d.glance.backlog
 }
 
 func (d *database) ShowsLoss(ctx context.Context, after engine.Position) bool {
@@ -34,6 +45,7 @@ func (d *database) ShowsLoss(ctx context.Context, after engine.Position) bool {
 		return false
 	}
 	defer stream.Close()
+	stream.KeepIn(g.backlog)
 	for {
 		event, err := stream.Next()
 		if err != nil {
@@ -50,11 +62,11 @@ func (d *database) ShowsLoss(ctx context.Context, after engine.Position) bool {
 
 func (g *glance) isLoss(event binlog.Event) bool {
 	switch e := event.(type) {
-	case binlog.Start:
+	case *binlog.Start:
 		clear(g.mapped)
 		g.deleted = 0
-	case binlog.Query:
-		q := g.parse(e)
+	case *binlog.Query:
+		q := g.parse(*e)
 		return q.ours && (q.kind == queryTruncate || q.kind == queryDefinition)
 	case *binlog.TableMap:
 		if g.same(e.Database, g.database) {

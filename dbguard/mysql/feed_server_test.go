@@ -20,7 +20,15 @@ func TestFeedAcrossTheLifeOfAServer(t *testing.T) {
 		f := follow(t, db)
 		f.expect("INSERT INTO t VALUES (1, 1); FLUSH BINARY LOGS; FLUSH BINARY LOGS; INSERT INTO t VALUES (2, 2); FLUSH BINARY LOGS", "+t 1,1; commit; +t 2,2; commit")
 
-		db.Exec(t, "DELETE FROM t WHERE id = 1")
+		// What a glance has read is kept as far as its file goes.
+		glance := func(script string) {
+			db.Exec(t, script)
+			f.feed.ShowsLoss(t.Context(), f.since.Position)
+		}
+		glance("UPDATE t SET n = 7 WHERE id = 1; FLUSH BINARY LOGS; UPDATE t SET n = 1 WHERE id = 1")
+		f.expect("", "-t 1,1; +t 1,7; commit; -t 1,7; +t 1,1; commit")
+
+		glance("DELETE FROM t WHERE id = 1")
 		server.Stop(t)
 		server.Start(t)
 		f.expect("DELETE FROM t", "-t 1,1; commit; -t 2,2; commit")
@@ -32,8 +40,8 @@ func TestFeedAcrossTheLifeOfAServer(t *testing.T) {
 		// More than one packet of the protocol holds.
 		db.Exec(t, "INSERT INTO big VALUES (REPEAT('x', 17 << 20)); DELETE FROM big;"+compress+"INSERT INTO big VALUES (REPEAT('y', 1 << 20))")
 		f.addsUp()
-		f.expect(compress+"BEGIN; INSERT INTO t VALUES (1, 1), (2, 1), (3, 1), (4, 1); UPDATE t SET n = 2 WHERE id = 1; COMMIT; TRUNCATE TABLE big",
-			"+t 1,1; +t 2,1; +t 3,1; +t 4,1; -t 1,1; +t 1,2; commit; truncate big; commit")
+		glance("INSERT INTO t VALUES (1, 1);" + compress + "BEGIN; INSERT INTO t VALUES (2, 1), (3, 1), (4, 1); UPDATE t SET n = 2 WHERE id = 1; COMMIT")
+		f.expect(compress+"TRUNCATE TABLE big", "+t 1,1; commit; +t 2,1; +t 3,1; +t 4,1; -t 1,1; +t 1,2; commit; truncate big; commit")
 		f.expect("SET GLOBAL binlog_checksum = NONE; DELETE FROM t WHERE id = 2; SET GLOBAL binlog_checksum = CRC32; DELETE FROM t WHERE id = 3",
 			"-t 2,1; commit; -t 3,1; commit")
 
@@ -46,6 +54,7 @@ func TestFeedAcrossTheLifeOfAServer(t *testing.T) {
 		}
 		f.expect("SET GLOBAL binlog_format = ROW", "")
 
+		glance("UPDATE t SET n = 3 WHERE id = 1")
 		f.expectBreak(reset, "reset")
 		// The new file has the old one's name and length. Only the second in which it was begun differs.
 		f.expectBreak("DO SLEEP(1.1);"+reset, "reset")

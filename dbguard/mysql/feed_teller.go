@@ -1,7 +1,10 @@
 package mysql
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -21,10 +24,12 @@ type teller struct {
 	catalog *schemas.Catalog
 	sink    engine.ChangeSink
 	definer engine.DefinitionSink
-	dir     spill.Dir
 	brief   *briefTables
 
-	txn *loggedTransaction
+	// txn is nil between transactions, and otherwise spare, which serves for all of them.
+	txn, spare *loggedTransaction
+	// retracted is the database's.
+	retracted *bool
 	// mapped has the database's tables by the numbers that the open transaction gives them.
 	mapped map[uint64]mappedTable
 	// statement is the text of the one whose rows come next.
@@ -38,19 +43,30 @@ type teller struct {
 }
 
 func newTeller(d *database, log logRange, since engine.Since, survey *engine.Survey, sink engine.ChangeSink) *teller {
-	return &teller{
+	t := &teller{
 		queryParser: log.setup.parser(d.name),
 		log:         log, tables: newFollowedTables(since, survey, d.excluded(survey.Catalog)), catalog: since.Catalog,
-		sink: sink, definer: engine.Definitions(sink), dir: d.options.WorkDir, mapped: map[uint64]mappedTable{}, foreignXA: map[string]bool{},
-		brief: &briefTables{database: d, named: map[string]bool{}, unsure: survey.Catalog == nil || survey.Missing},
+		sink: sink, definer: engine.Definitions(sink), mapped: map[uint64]mappedTable{}, foreignXA: map[string]bool{},
+		retracted: &d.retracted,
+		brief:     &briefTables{database: d, named: map[string]bool{}, unsure: survey.Catalog == nil || survey.Missing},
 	}
+	// A recovery's own transaction may only show as such at its end.
+	patient := d.retracted
+	for _, table := range t.tables {
+		patient = patient || table.saved.own != 0
+	}
+	t.spare = &loggedTransaction{outlet: outlet{sink, t.saved, patient}, changes: spill.NewList(d.options.WorkDir)}
+	return t
 }
 
 func (t *teller) run(ctx context.Context) error {
 	defer t.discard()
 	err := t.log.each(ctx, func(at binlog.Place, event binlog.Event) error { return t.event(ctx, at, event) })
 	if err == nil && t.txn != nil {
-		return logUnfinished
+		err = logUnfinished
+	}
+	if t.txn != nil && errors.As(err, new(logBreak)) {
+		return cmp.Or(t.takeBack(), err)
 	}
 	return err
 }
@@ -66,43 +82,60 @@ func (t *teller) event(ctx context.Context, at binlog.Place, event binlog.Event)
 		return nil
 	case binlog.Incident:
 		return logBreak("the server says that changes are missing from its binary log")
-	case binlog.Start:
+	case *binlog.Start:
 		if t.txn != nil {
 			return logUnfinished
 		}
-		t.txn = newLoggedTransaction(t.dir, at, e)
+		t.txn = t.spare.begin(at, e)
 		return nil
 	}
 	if t.txn == nil {
 		return logUnfinished
 	}
 	switch e := event.(type) {
-	case binlog.Statement:
-		t.statement = string(e[:min(len(e), statementBytesKept)])
+	case *binlog.Statement:
+		t.statement = string((*e)[:min(len(*e), statementBytesKept)])
 	case *binlog.TableMap:
 		t.mapTable(e)
 	case *binlog.Rows:
 		return t.rows(e)
-	case binlog.Query:
-		return t.query(ctx, e)
+	case *binlog.Query:
+		return t.query(ctx, *e)
 	case binlog.End:
 		if !e.Prepared {
 			return t.commit()
 		}
 		t.foreignXA[t.txn.xid] = !t.txn.ours
-		t.discard()
+		return t.takeBack()
 	}
 	return nil
 }
 
 func (t *teller) commit() error {
 	defer t.discard()
-	return t.txn.tell(t.sink, func(table *schemas.Table) bool { return t.has(t.tables[table.Name], t.txn.at, t.txn.connection) })
+	if err := t.txn.handOver(); err != nil || !t.txn.told {
+		return err
+	}
+	return t.sink.Commit(t.txn.Transaction)
+}
+
+func (t *teller) saved(table *schemas.Table) bool {
+	return t.has(t.tables[table.Name], t.txn.at, t.txn.connection)
+}
+
+// takeBack ends a transaction that has not committed. If the sink has some of its rows, the look must start again.
+func (t *teller) takeBack() error {
+	defer t.discard()
+	if !t.txn.early {
+		return nil
+	}
+	*t.retracted = true
+	return fmt.Errorf("%w: a large transaction in the binary log did not commit", engine.ErrRetry)
 }
 
 func (t *teller) discard() {
 	if t.txn != nil {
-		t.txn.changes.Close()
+		t.txn.changes.Clear()
 	}
 	t.txn, t.statement = nil, ""
 	clear(t.mapped)
@@ -122,8 +155,7 @@ func (t *teller) query(ctx context.Context, q binlog.Query) (err error) {
 	case queryCommit:
 		return t.commit()
 	case queryRollback:
-		t.discard()
-		return nil
+		return t.takeBack()
 	case querySavepoint:
 		t.txn.savepoint(parsed.label)
 	case queryRollbackTo:
@@ -250,12 +282,12 @@ func (t *teller) countRedefinitions(ctx context.Context) error {
 		switch e := event.(type) {
 		case binlog.Restart:
 			ahead.restarted = at
-		case binlog.Start:
+		case *binlog.Start:
 			start = at
-		case binlog.Query:
-			if parsed := t.parse(e); parsed.kind == queryDefinition {
+		case *binlog.Query:
+			if parsed := t.parse(*e); parsed.kind == queryDefinition {
 				if parsed.ours {
-					t.brief.notice(e, parsed)
+					t.brief.notice(*e, parsed)
 				}
 				for _, table := range ahead.affected(parsed, start, e.Connection) {
 					table.total++

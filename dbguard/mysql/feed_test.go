@@ -85,6 +85,62 @@ func TestFeedTellsTransactions(t *testing.T) {
 	})
 }
 
+func TestLargeTransactionIsToldOnlyAsFarAsItCommits(t *testing.T) {
+	each(t, func(t *testing.T, db *testenv.Database) {
+		var values []string
+		for id := range 2 * rowsHeld {
+			values = append(values, fmt.Sprintf("(%d, 0)", id))
+		}
+		db.Exec(t, oneTable+"CREATE TABLE legacy (n int) ENGINE = MyISAM; INSERT INTO t VALUES "+strings.Join(values, ","))
+		const all = "UPDATE t SET n = n + 1;"
+		for _, c := range []struct {
+			script    string
+			retracted bool
+		}{
+			{all + all, false},
+			{"BEGIN;" + all + "SAVEPOINT a;" + all + "INSERT INTO legacy VALUES (1); ROLLBACK TO a; DELETE FROM t WHERE id = 7; COMMIT", false},
+			// MariaDB logs no savepoint that comes first, and ends the transaction in its place.
+			{"BEGIN; SAVEPOINT a;" + all + "INSERT INTO legacy VALUES (1); ROLLBACK TO a;" + all + "COMMIT", db.Flavor == testenv.MariaDB},
+			{"XA START 'x';" + all + "XA END 'x'; XA PREPARE 'x'; XA ROLLBACK 'x';" + all, true},
+		} {
+			f := follow(t, db)
+			db.Exec(t, c.script)
+			if f.addsUp() != 1 || f.feed.retracted != c.retracted {
+				t.Errorf("after %s, retracted is %v", c.script, f.feed.retracted)
+			}
+		}
+		// A break must not leave half a transaction with the sink.
+		f := follow(t, db)
+		db.Exec(t, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ; SET binlog_format = MIXED; BEGIN; UPDATE t SET n = n + length(uuid()); DELETE FROM t WHERE id = 8; COMMIT")
+		if told := f.look(); len(told.lines) != 1 || !strings.Contains(told.lines[0], "binlog_format") {
+			t.Errorf("it tells %.300s", told)
+		}
+	})
+}
+
+func TestLookAfterGlancesTellsEveryTransactionOnce(t *testing.T) {
+	each(t, func(t *testing.T, db *testenv.Database) {
+		db.Exec(t, oneTable)
+		f := follow(t, db)
+		glance := func(script string, want bool) {
+			t.Helper()
+			if db.Exec(t, script); f.feed.ShowsLoss(t.Context(), f.since.Position) != want {
+				t.Errorf("%s shows a loss: %v", script, !want)
+			}
+		}
+		glance("INSERT INTO t VALUES (1, 1)", false)
+		glance("INSERT INTO t VALUES (2, 2); UPDATE t SET n = 3 WHERE id = 1", false)
+		told := f.expect("INSERT INTO t VALUES (4, 4)", "+t 1,1; commit; +t 2,2; commit; -t 1,1; +t 1,3; commit; +t 4,4; commit")
+		if ids := told.transactions; len(slices.CompactFunc(ids, func(a, b engine.Transaction) bool { return a.ID == b.ID })) != 4 {
+			t.Errorf("the transactions are %+v", ids)
+		}
+		glance("DELETE FROM t WHERE id = 4", false)
+		glance("BEGIN; INSERT INTO t VALUES (5, 5); DELETE FROM t WHERE id < 3; COMMIT", true)
+		f.expect("", "-t 4,4; commit; +t 5,5; -t 1,3; -t 2,2; commit")
+		f.expect("", "")
+	})
+}
+
 func TestFeedSaysWhatItCannotTell(t *testing.T) {
 	each(t, func(t *testing.T, db *testenv.Database) {
 		db.Exec(t, "CREATE TABLE t (id int PRIMARY KEY, n int, doc json); INSERT INTO t VALUES (1, 1, JSON_ARRAY(1, REPEAT('x', 99)))")

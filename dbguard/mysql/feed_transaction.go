@@ -1,10 +1,9 @@
 package mysql
 
 import (
-	"cmp"
 	"encoding/binary"
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"uhoh/dbguard/internal/engine"
@@ -17,6 +16,8 @@ import (
 const (
 	statementsKept     = 8
 	statementBytesKept = 4096
+	// rowsHeld is how many changes of a transaction wait for its end in any case.
+	rowsHeld = 512
 )
 
 // rowOp is one call to a ChangeSink.
@@ -29,9 +30,19 @@ const (
 	opCascadeUpdate
 )
 
-// loggedTransaction holds a transaction's rows until its end, since the log can
-// still take them back: by a rollback, to a savepoint or whole, or as XA.
+// outlet is where the changes of transactions go.
+type outlet struct {
+	sink engine.ChangeSink
+	// saved reports whether a table's saved rows include the open transaction.
+	saved func(*schemas.Table) bool
+	// patient has even a large transaction wait for its end.
+	patient bool
+}
+
+// loggedTransaction holds a transaction's rows until its end, since the log can still take them back: by a
+// rollback, to a savepoint or whole, or as XA. That is rare, so a large one is told as it comes, and needs no working file.
 type loggedTransaction struct {
+	outlet
 	engine.Transaction
 	at binlog.Place
 	// open says that it lasts until a commit, and not for one statement.
@@ -40,7 +51,10 @@ type loggedTransaction struct {
 	connection uint32
 	// ours says that it changed the database, and told that the sink has heard of it.
 	ours, told bool
-	xid        string
+	// early says that the sink has got rows before the end, and wanted is the table of the last.
+	early  bool
+	wanted *schemas.Table
+	xid    string
 
 	changes    *spill.List
 	tables     []*schemas.Table
@@ -52,11 +66,15 @@ type loggedTransaction struct {
 
 type span struct{ from, to int64 }
 
-func newLoggedTransaction(dir spill.Dir, at binlog.Place, start binlog.Start) *loggedTransaction {
-	return &loggedTransaction{
-		Transaction: engine.Transaction{ID: fmt.Sprintf("%d:%d", at.Sequence(), at.Offset), Time: start.Time},
-		at:          at, open: start.Transaction, changes: spill.NewList(dir),
+// begin makes t, which holds no changes, a new transaction.
+func (t *loggedTransaction) begin(at binlog.Place, start *binlog.Start) *loggedTransaction {
+	id := strconv.AppendUint(append(strconv.AppendInt(t.key[:0], int64(at.Sequence()), 10), ':'), at.Offset, 10)
+	*t = loggedTransaction{
+		outlet:      t.outlet,
+		Transaction: engine.Transaction{ID: string(id), Time: start.Time},
+		at:          at, open: start.Transaction, changes: t.changes, tables: t.tables[:0], key: id,
 	}
+	return t
 }
 
 func (t *loggedTransaction) addStatement(text string) {
@@ -66,6 +84,15 @@ func (t *loggedTransaction) addStatement(text string) {
 }
 
 func (t *loggedTransaction) add(op rowOp, table *schemas.Table, row rows.Row) error {
+	if !t.patient && len(t.savepoints) == 0 && (t.early || t.changes.Len() >= rowsHeld) {
+		if !t.early {
+			t.early = true
+			if err := t.handOver(); err != nil {
+				return err
+			}
+		}
+		return t.tell(op, table, row)
+	}
 	index := slices.Index(t.tables, table)
 	if index < 0 {
 		index, t.tables = len(t.tables), append(t.tables, table)
@@ -90,32 +117,36 @@ func (t *loggedTransaction) rollBackTo(name string) bool {
 	return known
 }
 
-// tell hands the sink the changes that stand, but for those of tables that have them already.
-func (t *loggedTransaction) tell(sink engine.ChangeSink, has func(*schemas.Table) bool) (err error) {
-	cascades, _ := sink.(engine.CascadeSink)
-	c, undone := t.changes.Cursor(), t.undone
-	for i := int64(0); err == nil && c.Next(); i++ {
-		for len(undone) > 0 && i >= undone[0].to {
+// handOver tells the changes that are held and still stand.
+func (t *loggedTransaction) handOver() error {
+	defer t.changes.Clear()
+	i, undone := int64(-1), t.undone
+	return t.changes.Each(func(key, row []byte) error {
+		for i++; len(undone) > 0 && i >= undone[0].to; {
 			undone = undone[1:]
 		}
-		index, _ := binary.Uvarint(c.Key[1:])
-		table := t.tables[index]
-		if len(undone) > 0 && i >= undone[0].from || has(table) {
-			continue
+		if len(undone) > 0 && i >= undone[0].from {
+			return nil
 		}
-		switch t.told = true; rowOp(c.Key[0]) {
-		case opRemove:
-			err = sink.Remove(table, c.Value)
-		case opAdd:
-			err = sink.Add(table, c.Value)
-		default:
-			if t.Cascades = true; cascades != nil {
-				err = cascades.Cascade(table, rowOp(c.Key[0]) == opCascadeUpdate)
-			}
-		}
+		index, _ := binary.Uvarint(key[1:])
+		return t.tell(rowOp(key[0]), t.tables[index], row)
+	})
+}
+
+// tell gives the sink a change, unless its table has it already.
+func (t *loggedTransaction) tell(op rowOp, table *schemas.Table, row rows.Row) error {
+	if table != t.wanted && t.saved(table) {
+		return nil
 	}
-	if err = cmp.Or(err, c.Err()); err != nil || !t.told {
-		return err
+	switch t.wanted, t.told = table, true; op {
+	case opRemove:
+		return t.sink.Remove(table, row)
+	case opAdd:
+		return t.sink.Add(table, row)
 	}
-	return sink.Commit(t.Transaction)
+	t.Cascades = true
+	if cascades, takes := t.sink.(engine.CascadeSink); takes {
+		return cascades.Cascade(table, op == opCascadeUpdate)
+	}
+	return nil
 }

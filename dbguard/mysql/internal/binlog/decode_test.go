@@ -14,7 +14,7 @@ func FuzzRows(f *testing.F) {
 	f.Add([]byte{byte(TypeLong)}, []byte{}, []byte("\x01\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00"))
 	f.Fuzz(func(t *testing.T, types, details, body []byte) {
 		columns, err := (&TableMap{types: types, details: details}).Columns()
-		event, bad := decode(header{kind: typeOldWriteRows}, body)
+		event, bad := new(decoder).decode(header{kind: typeOldWriteRows}, body)
 		if err == nil && bad == nil {
 			err = event.(*Rows).Each(columns, func(values [][]byte) (err error) {
 				for i, c := range columns {
@@ -42,7 +42,7 @@ func FuzzEvent(f *testing.F) {
 		f.Add(byte(kind), []byte("\x01\x00\x00\x00\x00\x00\x00\x00\xfe\xff\xff\xff\xff\xff\xff\xff\xff"))
 	}
 	f.Fuzz(func(t *testing.T, kind byte, body []byte) {
-		if _, err := decode(header{kind: eventType(kind)}, body); err != nil && !errors.Is(err, ErrMalformed) {
+		if _, err := new(decoder).decode(header{kind: eventType(kind)}, body); err != nil && !errors.Is(err, ErrMalformed) {
 			t.Error(err)
 		}
 	})

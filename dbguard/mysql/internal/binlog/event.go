@@ -49,7 +49,7 @@ const (
 	flagIgnorable      = 0x80
 )
 
-// Event is one of the types below, a *TableMap or a *Rows.
+// Event is a *Start, *Query, *Statement, *TableMap or *Rows, or else an End, Incident or Restart.
 type Event any
 
 // Start opens a group of events.
@@ -93,36 +93,48 @@ type Restart struct {
 	Crashed bool
 }
 
+// decoder has one event of each common kind, which it fills anew, since a busy server logs several for every commit.
+type decoder struct {
+	start     Start
+	query     Query
+	statement Statement
+	rows      Rows
+	maps      map[string]*TableMap // by their bodies
+}
+
 // decode returns nil for an event that changes nothing.
-func decode(h header, body []byte) (Event, error) {
+func (d *decoder) decode(h header, body []byte) (Event, error) {
 	c := &cursor{data: body}
 	switch h.kind {
 	case typeGTID, typeAnonymousGTID:
-		start := Start{Time: time.Unix(int64(h.time), 0)}
+		d.start = Start{Time: time.Unix(int64(h.time), 0)}
 		c.take(42) // flags, the GTID and the logical clock
 		if micros := c.uint(7) &^ (1 << 55); micros != 0 {
-			start.Time = time.UnixMicro(int64(micros))
+			d.start.Time = time.UnixMicro(int64(micros))
 		}
-		return start, nil
+		return &d.start, nil
 	case typeTaggedGTID:
-		return Start{Time: time.Unix(int64(h.time), 0)}, nil
+		return &Start{Time: time.Unix(int64(h.time), 0)}, nil
 	case typeMariaGTID:
 		const standalone = 1
 		c.take(12)
-		return Start{Time: time.Unix(int64(h.time), 0), Transaction: c.uint(1)&standalone == 0}, c.err()
+		d.start = Start{Time: time.Unix(int64(h.time), 0), Transaction: c.uint(1)&standalone == 0}
+		return &d.start, c.err()
 	case typeCommit:
 		return End{}, nil
 	case typePrepareXA:
 		return End{Prepared: c.uint(1) == 0}, c.err()
 	case typeQuery, typeMariaZipQuery, typeExecuteLoad:
-		return decodeQuery(h, c)
+		return &d.query, d.query.decode(h, c)
 	case typeStatement:
 		c.take(1)
-		return Statement(c.data), c.err()
+		d.statement = c.data
+		return &d.statement, c.err()
 	case typeMariaStatement:
-		return Statement(body), nil
+		d.statement = body
+		return &d.statement, nil
 	case typeTableMap:
-		return decodeTableMap(c)
+		return d.tableMap(body)
 	case typeIncident:
 		return Incident{}, nil
 	case typePartialRows:
@@ -135,7 +147,7 @@ func decode(h header, body []byte) (Event, error) {
 	}
 	for _, first := range []eventType{typeOldWriteRows, typeWriteRows, typeMariaZipRows} {
 		if action := Action(h.kind - first); action <= Delete {
-			return decodeRows(c, action, first)
+			return &d.rows, d.rows.decode(c, action, first)
 		}
 	}
 	if h.flags&flagIgnorable != 0 {
@@ -144,8 +156,8 @@ func decode(h header, body []byte) (Event, error) {
 	return nil, fmt.Errorf("%w: its type is %d", ErrMalformed, h.kind)
 }
 
-func decodeQuery(h header, c *cursor) (Event, error) {
-	q := Query{Connection: uint32(c.uint(4)), Temporary: h.flags&flagThreadSpecific != 0}
+func (q *Query) decode(h header, c *cursor) error {
+	*q = Query{Connection: uint32(c.uint(4)), Temporary: h.flags&flagThreadSpecific != 0, Database: q.Database, SQL: q.SQL}
 	c.take(4) // how long it ran
 	nameLength := int(c.uint(1))
 	c.take(2) // its error
@@ -154,14 +166,21 @@ func decodeQuery(h header, c *cursor) (Event, error) {
 		c.take(13)
 	}
 	q.readSettings(&cursor{data: c.take(settingsLength)})
-	q.Database = string(c.take(nameLength))
+	setText(&q.Database, c.take(nameLength))
 	c.take(1)
 	text, err := c.data, c.err()
 	if h.kind == typeMariaZipQuery && err == nil {
 		text, err = inflate(text)
 	}
-	q.SQL = string(text)
-	return q, err
+	setText(&q.SQL, text)
+	return err
+}
+
+// setText spares the copy if the text is the same again.
+func setText(s *string, text []byte) {
+	if *s != string(text) {
+		*s = string(text)
+	}
 }
 
 // readSettings reads as far as the character set. Both servers write the settings in this order.

@@ -3,6 +3,7 @@ package binlog
 import (
 	"bytes"
 	"compress/zlib"
+	"encoding/binary"
 	"errors"
 	"hash/crc32"
 	"io"
@@ -32,15 +33,12 @@ type header struct {
 func (s *Stream) Next() (Event, error) {
 	for {
 		s.From = s.At
-		h, body, err := s.readEvent()
+		h, body, err := s.nextBody()
 		if err != nil {
 			return nil, err
 		}
 		closedFile := s.closedFile
 		s.closedFile = h.kind == typeRotate || h.kind == typeStop
-		if h.end != 0 && !s.payload.open {
-			s.At.Offset += uint64(h.end - uint32(s.At.Offset))
-		}
 		var event Event
 		switch h.kind {
 		case typeFormat:
@@ -54,7 +52,7 @@ func (s *Stream) Next() (Event, error) {
 				event = Restart{Crashed: true}
 			}
 		default:
-			event, err = decode(h, body)
+			event, err = s.decoder.decode(h, body)
 		}
 		if _, commits := event.(End); commits && s.payload.open {
 			s.At.Offset, s.payload.open = s.payload.end, false
@@ -65,11 +63,41 @@ func (s *Stream) Next() (Event, error) {
 	}
 }
 
-// readEvent leaves the body of a compressed transaction unread.
+func parseHeader(event []byte) header {
+	le := binary.LittleEndian
+	return header{time: le.Uint32(event), kind: eventType(event[4]), size: int(le.Uint32(event[9:])), end: le.Uint32(event[13:]), flags: le.Uint16(event[17:])}
+}
+
+// nextBody returns the body of the next event, and moves At past it.
+func (s *Stream) nextBody() (h header, body []byte, err error) {
+	var event []byte
+	if len(s.kept) > 0 {
+		h = parseHeader(s.kept)
+		if body, s.kept = s.kept[headerSize:h.size], s.kept[h.size:]; s.checksum {
+			body = body[:len(body)-checksumSize] // it was checked when it arrived
+		}
+	} else if h, event, err = s.readEvent(); err == nil && h.kind != typePayload {
+		body, err = s.checked(h, event)
+	}
+	if err != nil {
+		return h, nil, err
+	}
+	if h.end != 0 && !s.payload.open {
+		s.At.Offset += uint64(h.end - uint32(s.At.Offset))
+	}
+	if s.keeping != nil {
+		s.keep(h, event)
+	}
+	return h, body, nil
+}
+
+// readEvent returns an event with its header. It leaves the body of a compressed transaction unread.
 func (s *Stream) readEvent() (header, []byte, error) {
 	var source io.Reader = &s.packets
 	if s.payload.open {
 		source = s.payload.decoder
+	} else if event := s.packets.buffered(); event != nil {
+		return parseHeader(event), event, nil
 	} else if err := s.packets.next(); err != nil {
 		return header{}, nil, err
 	}
@@ -77,10 +105,7 @@ func (s *Stream) readEvent() (header, []byte, error) {
 	if _, err := io.ReadFull(source, s.buffer); err != nil {
 		return header{}, nil, s.readError()
 	}
-	c := cursor{data: s.buffer}
-	h := header{time: uint32(c.uint(4)), kind: eventType(c.uint(1))}
-	c.take(4) // the id of the server that wrote it
-	h.size, h.end, h.flags = int(c.uint(4)), uint32(c.uint(4)), uint16(c.uint(2))
+	h := parseHeader(s.buffer)
 	if h.kind == typePayload && !s.payload.open {
 		return h, nil, nil
 	}
@@ -91,16 +116,23 @@ func (s *Stream) readEvent() (header, []byte, error) {
 	if _, err := io.ReadFull(source, s.buffer[headerSize:]); err != nil {
 		return h, nil, s.readError()
 	}
-	end := h.size - checksumSize
-	summed := end >= headerSize && crc32.ChecksumIEEE(s.buffer[:end]) == uint32(littleEndian(s.buffer[end:]))
+	return h, s.buffer, nil
+}
+
+// checked returns an event's body, if its checksum is right.
+func (s *Stream) checked(h header, event []byte) ([]byte, error) {
+	end := len(event) - checksumSize
+	summed := end >= headerSize && crc32.ChecksumIEEE(event[:end]) == binary.LittleEndian.Uint32(event[end:])
 	switch {
+	case event == nil:
+		return nil, ErrMalformed
 	case h.kind == typeFormat, s.payload.open, h.kind == typeRotate && !summed, h.kind != typeRotate && !s.checksum:
 		// Whether a rotation that the server makes up has a checksum depends on the server.
-		return h, s.buffer[headerSize:], nil
+		return event[headerSize:], nil
 	case !summed:
-		return h, nil, ErrMalformed
+		return nil, ErrMalformed
 	}
-	return h, s.buffer[headerSize:end], nil
+	return event[headerSize:end], nil
 }
 
 func (s *Stream) readError() error {

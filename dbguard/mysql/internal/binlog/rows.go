@@ -1,5 +1,10 @@
 package binlog
 
+import (
+	"bytes"
+	"slices"
+)
+
 // Type is how a column's values are laid out in a row.
 type Type byte
 
@@ -45,9 +50,18 @@ type TableMap struct {
 	Database, Name string
 
 	types, details []byte
+	columns        []Column
 }
 
-func decodeTableMap(c *cursor) (Event, error) {
+// mostMaps bounds the table maps that a decoder remembers.
+const mostMaps = 256
+
+// tableMap decodes a map once, though every transaction repeats it.
+func (d *decoder) tableMap(body []byte) (*TableMap, error) {
+	if m := d.maps[string(body)]; m != nil {
+		return m, nil
+	}
+	c := &cursor{data: bytes.Clone(body)}
 	m := &TableMap{Table: c.uint(6)}
 	c.take(2)
 	m.Database = string(c.sized(1))
@@ -55,19 +69,31 @@ func decodeTableMap(c *cursor) (Event, error) {
 	m.Name = string(c.sized(1))
 	c.take(1)
 	m.types = c.take(c.packed())
-	m.details = c.take(c.packed())
-	return m, c.err()
+	if m.details = c.take(c.packed()); c.short {
+		return nil, ErrMalformed
+	}
+	if d.maps == nil || len(d.maps) == mostMaps {
+		d.maps = map[string]*TableMap{}
+	}
+	d.maps[string(body)] = m
+	return m, nil
 }
 
 // Columns is apart from decoding, so that an odd table matters only to those who follow it.
 func (m *TableMap) Columns() ([]Column, error) {
+	if m.columns != nil {
+		return m.columns, nil
+	}
 	details, columns := &cursor{data: m.details}, make([]Column, len(m.types))
 	for i, t := range m.types {
 		if columns[i].Type = Type(t); !columns[i].describe(details) {
 			return nil, ErrMalformed
 		}
 	}
-	return columns, details.err()
+	if !details.short {
+		m.columns = columns
+	}
+	return m.columns, details.err()
 }
 
 func (c *Column) describe(details *cursor) (known bool) {
@@ -144,20 +170,22 @@ type Rows struct {
 	present    [][]byte
 	data       []byte
 	compressed bool
+	values     [][]byte
 }
 
-func decodeRows(c *cursor, action Action, family eventType) (Event, error) {
+func (r *Rows) decode(c *cursor, action Action, family eventType) error {
 	const noForeignKeyChecks = 2
-	r := &Rows{Table: c.uint(6), Action: action, Unchecked: c.uint(2)&noForeignKeyChecks != 0, compressed: family == typeMariaZipRows}
+	*r = Rows{Table: c.uint(6), Action: action, Unchecked: c.uint(2)&noForeignKeyChecks != 0, compressed: family == typeMariaZipRows,
+		present: r.present[:0], values: r.values}
 	if family == typeWriteRows {
 		c.take(int(c.uint(2)) - 2)
 	}
 	r.width = c.packed()
-	if r.present = [][]byte{c.take((r.width + 7) / 8)}; action == Update {
+	if r.present = append(r.present, c.take((r.width+7)/8)); action == Update {
 		r.present = append(r.present, c.take((r.width+7)/8))
 	}
 	r.data = c.data
-	return r, c.err()
+	return c.err()
 }
 
 // Has reports whether every image has a value for a column.
@@ -177,14 +205,14 @@ func (r *Rows) Each(columns []Column, visit func(values [][]byte) error) (err er
 			return err
 		}
 	}
-	values := make([][]byte, len(columns))
+	r.values = slices.Grow(r.values[:0], len(columns))[:len(columns)]
 	for len(c.data) > 0 {
 		for _, present := range r.present {
 			left := len(c.data)
-			if readImage(c, columns, present, values); c.short || len(c.data) == left {
+			if readImage(c, columns, present, r.values); c.short || len(c.data) == left {
 				return ErrMalformed
 			}
-			if err := visit(values); err != nil {
+			if err := visit(r.values); err != nil {
 				return err
 			}
 		}

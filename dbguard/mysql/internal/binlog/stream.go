@@ -84,6 +84,10 @@ type Stream struct {
 	closedFile bool
 	payload    payloadReader
 	buffer     []byte
+	decoder    decoder
+	// kept has events to go through before those that the server sends, and keeping is where those are kept.
+	kept    []byte
+	keeping *Backlog
 }
 
 // Open asks for the log from a place on.
@@ -153,11 +157,12 @@ func loginError(err error) error {
 // readPreamble reads the two events that start every stream: the file's name and its format.
 func (s *Stream) readPreamble() error {
 	for _, want := range []eventType{typeRotate, typeFormat} {
-		header, body, err := s.readEvent()
+		header, event, err := s.readEvent()
 		if err != nil {
 			return err
 		}
-		if header.kind != want {
+		body, err := s.checked(header, event)
+		if err != nil || header.kind != want {
 			return ErrMalformed
 		}
 		if want == typeFormat {
@@ -208,6 +213,21 @@ type packetReader struct {
 }
 
 const fullPacket = 1<<24 - 1
+
+// buffered takes the next event where it lies, if it has arrived whole and is not a compressed transaction.
+func (p *packetReader) buffered() []byte {
+	const before, kindAt, sizeAt = 5, 4, 9
+	data, _ := p.source.Peek(p.source.Buffered()) // that much is there
+	if p.left > 0 || p.more || p.ended != nil || len(data) < before+headerSize || data[before-1] != mysql.OK_HEADER {
+		return nil
+	}
+	size, event := int(binary.LittleEndian.Uint32(data)&fullPacket)-1, data[before:]
+	if size < headerSize || size > len(event) || size != int(binary.LittleEndian.Uint32(event[sizeAt:])) || eventType(event[kindAt]) == typePayload {
+		return nil
+	}
+	_, _ = p.source.Discard(before + size)
+	return event[:size]
+}
 
 // next skips to the next event. It returns io.EOF at the end of the log.
 func (p *packetReader) next() error {
