@@ -15,8 +15,8 @@ import (
 // writers saturate a database for a time, and return their commits a second.
 type writers func(time.Duration) float64
 
-// keptShare has writers take turns without the daemon and with it. Each turn is counted once it is
-// under way, so the daemon has as much left to do at the start of the count as at its end.
+// keptShare has writers take turns without the daemon and with it. Each turn is counted once it is under way, so the daemon has
+// as much left to do at the start of the count as at its end. Until then it also tidies what was written while it was stopped.
 func (r *rig) keptShare(alone, guarded writers) {
 	const turns, warmUp, turn = 15, time.Second, 3 * time.Second
 	var without, with float64
@@ -24,7 +24,7 @@ func (r *rig) keptShare(alone, guarded writers) {
 		alone(warmUp)
 		without += alone(turn)
 		r.startDaemon()
-		guarded(warmUp)
+		guarded(turn)
 		with += guarded(turn)
 		r.expectNoGap()
 		r.uhoh("stop")

@@ -205,6 +205,26 @@ func TestScatteredEditsCostWhatChanged(t *testing.T) {
 	}
 }
 
+func TestSteadyUpdatesLeaveNoThinChunks(t *testing.T) {
+	b, random := &bench{T: t, finder: &Finder{}}, rand.New(rand.NewPCG(5, 6))
+	now := b.read(numbered(100, "%d"+wide), nil)
+	now, err := b.edit(now, now.lines, numbered(5000, "%d"+wide[:100]))
+	b.check(err)
+	first, _, _ := now.chunks()
+	for round := range 12 {
+		removed := slices.Clone(now.lines)
+		random.Shuffle(len(removed), func(i, j int) { removed[i], removed[j] = removed[j], removed[i] })
+		now, err = b.edit(now, removed[:2000], numbered(2000, fmt.Sprint(round, " %d", wide[:100])))
+		b.check(err)
+		now.Saved, err = Tidy(b.Context(), now.Table, b.finder)
+		b.check(err)
+		b.expectRows(now)
+	}
+	if last, struck, _ := now.chunks(); len(struck) > 0 || len(last) > len(first)+2 {
+		t.Errorf("%d chunks have become %d, and %d of struck rows", len(first), len(last), len(struck))
+	}
+}
+
 func TestComparingPatchedChunksReadsEachOnce(t *testing.T) {
 	b, random := &bench{T: t, finder: &Finder{}}, rand.New(rand.NewPCG(3, 4))
 	history := []version{b.read(numbered(2000, "%d"+wide), nil)}

@@ -7,6 +7,7 @@ import (
 
 	"uhoh/dbguard/internal/engine"
 	"uhoh/dbguard/internal/rows"
+	"uhoh/recovery"
 )
 
 // sweep takes the struck rows, and those of the removals that it can find, out of their chunks.
@@ -106,6 +107,10 @@ func (e *Editor) rewrite() (err error) {
 		}
 		e.finder.forget(old.content)
 		like, fewEdits := old.ref, old.Rows-c.Rows <= maxPatch/3
+		// As a delta, what is left of a thinned chunk would be read with all that has gone from it, and so after every sweep.
+		if thinned := c.Rows < old.Rows-old.Rows/4; thinned && !fewEdits {
+			like, joins = recovery.Ref{}, joins || c.Part == addedPart
+		}
 		switch *old, changed[c.Part] = c, true; {
 		case joins:
 			if old.Rows, e.added = 0, append(e.added, kept...); len(e.added) >= minChunk+chunkSpread {
