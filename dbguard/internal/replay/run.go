@@ -19,7 +19,7 @@ import (
 type player struct {
 	*Log
 	ctx   context.Context
-	store recovery.Store
+	store *atHand
 	alone map[int]bool
 	// cuts has those that are still to come, and ddl the transactions that lead up to the first.
 	cuts []*cut
@@ -49,7 +49,8 @@ type player struct {
 // the tables that were read, and is given the others. One that was read although the feed gives
 // its rows is held against that. The error is a [Doubt] if the feed does not fit.
 func (l *Log) Run(ctx context.Context, store recovery.Store, lastRef recovery.Ref, read map[schemas.ID]bool) ([]recovery.Stage, error) {
-	p := &player{Log: l, ctx: ctx, store: store, cuts: l.planCuts(), alone: l.alone(), now: l.last, nowRef: lastRef, changing: none}
+	near := &atHand{Store: store, objects: map[recovery.Ref]recovery.Object{}}
+	p := &player{Log: l, ctx: ctx, store: near, cuts: l.planCuts(), alone: l.alone(), now: l.last.In(near), nowRef: lastRef, changing: none}
 	p.begin()
 	defer func() {
 		p.draft.close()
@@ -96,7 +97,7 @@ func (p *player) gap(note string) {
 }
 
 func (p *player) begin() {
-	p.draft, p.journal, p.open = newDraft(p.ctx, p.Finder, p.now), &journal.Writer{Store: p.store}, 0
+	p.draft, p.journal, p.open = newDraft(p.ctx, p.Finder, p.now), &journal.Writer{Store: p.store.Store}, 0
 	p.headstart.GiveUp()
 	p.headstart, p.rewritten = nil, nil
 }

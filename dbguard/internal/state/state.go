@@ -118,6 +118,13 @@ func (s *State) Clone() *State {
 	return &other
 }
 
+// In returns a clone that reads and writes its rows through store.
+func (s *State) In(store recovery.Store) *State {
+	other := s.Clone()
+	other.store = store
+	return other
+}
+
 // Adopt makes other, which is not stored yet, a state of the same store as s.
 func (s *State) Adopt(other *State) *State {
 	other.store = s.store
