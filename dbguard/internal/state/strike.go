@@ -30,7 +30,7 @@ func (e *Editor) clutter() float64 {
 
 // Tidy returns t's record, without its struck rows if an edit would soon have to sweep them.
 func Tidy(ctx context.Context, t *Table, finder *Finder) (Record, error) {
-	const soon = 2.0 / 3
+	const soon = 0.8
 	e, err := NewEditor(ctx, t, finder)
 	if err != nil || e.clutter() < soon {
 		return t.Saved, err
