@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 
 	"uhoh/recovery"
@@ -31,7 +30,7 @@ type Checked struct {
 
 // Check reads every byte of every pack and clone, and compares each object with its name.
 func (s *Session) Check(ctx context.Context) (*Checked, error) {
-	all, err := s.store.loadIndex(math.MaxInt32)
+	all, err := s.store.loadIndex()
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"uhoh/recovery"
@@ -45,7 +44,7 @@ func (c *Collection) load() (err error) {
 	if err := datadir.CheckIndexFresh(s.dir); err != nil {
 		return err
 	}
-	if c.all, err = s.loadIndex(math.MaxInt32); err != nil {
+	if c.all, err = s.loadIndex(); err != nil {
 		return err
 	}
 	c.session.index.use(c.all)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"database/sql"
 	"errors"
+	"math"
 	"slices"
 	"strings"
 	"unique"
@@ -55,21 +56,33 @@ func eachEntry(rows *sql.Rows, visit func(entry)) error {
 
 var errLargeIndex = errors.New("the index is too large to load")
 
-// loadIndex returns every entry in order of name, if there are no more than limit.
-func (s *Store) loadIndex(limit int) ([]entry, error) {
+// loadIndex returns every entry in order of name.
+func (s *Store) loadIndex() (all []entry, err error) {
+	err = s.scanIndex(math.MaxInt32, func(count int) { all = make([]entry, 0, count) }, func(e entry) { all = append(all, e) })
+	return all, err
+}
+
+// loadCompact fails if there are more than limit entries.
+func (s *Store) loadCompact(limit int) (v *compactView, err error) {
+	err = s.scanIndex(limit, func(count int) { v = newCompactView(count) }, func(e entry) { v.add(e) })
+	return v, err
+}
+
+// scanIndex says how many entries to expect, and then visits them in order of name.
+func (s *Store) scanIndex(limit int, expect func(count int), visit func(entry)) error {
 	var count int
 	if err := s.db.QueryRow(`SELECT count(*) FROM (SELECT 1 FROM objects LIMIT ?)`, int64(limit)+1).Scan(&count); err != nil {
-		return nil, datadir.Explain(err)
+		return datadir.Explain(err)
 	}
 	if count > limit {
-		return nil, errLargeIndex
+		return errLargeIndex
 	}
-	all := make([]entry, 0, count)
+	expect(count)
 	rows, err := s.db.Query(selectEntries + ` ORDER BY ref`)
 	if err == nil {
-		err = eachEntry(rows, func(e entry) { all = append(all, e) })
+		err = eachEntry(rows, visit)
 	}
-	return all, datadir.Explain(err)
+	return datadir.Explain(err)
 }
 
 // replaceIndex makes the index list these entries and no others.

@@ -11,8 +11,8 @@ const (
 	rowsPerQuery = 16
 	// firstScan is the number of queries after which a scan is first considered.
 	firstScan = 64
-	// largestScan bounds the memory of a loaded index, at about 11 MB.
-	largestScan = 100_000
+	// largestScan bounds the memory of a loaded index, at 32 MB.
+	largestScan = 1_000_000
 	// rememberedEntries bounds the answers that are kept from single queries.
 	rememberedEntries = 1 << 14
 )
@@ -27,8 +27,8 @@ type locator struct {
 	mu      sync.Mutex
 	queries int
 	loaded  bool
-	// all is ordered by name. Unless loaded is set, the index has more by now.
-	all []entry
+	// all may be nil. Unless loaded is set, the index has more by now.
+	all view
 }
 
 // lookUp may miss what another session has added lately.
@@ -39,17 +39,21 @@ func (l *locator) lookUp(ref recovery.Ref) (entry, bool, error) {
 	l.mu.Lock()
 	all, loaded := l.all, l.loaded
 	l.mu.Unlock()
-	i, found := search(all, ref)
+	var e entry
+	var found bool
+	if all != nil {
+		e, found = all.find(ref)
+	}
 	if !found && !loaded {
 		if all, loaded = l.whole(); !loaded {
 			return l.query(ref)
 		}
-		i, found = search(all, ref)
+		e, found = all.find(ref)
 	}
-	if !found {
-		return entry{}, false, nil
+	if found && e.pack == "" {
+		return l.query(ref)
 	}
-	return all[i], true, nil
+	return e, found, nil
 }
 
 // locate finds an object that should be there.
@@ -74,7 +78,7 @@ func (l *locator) query(ref recovery.Ref) (entry, bool, error) {
 
 // whole returns the loaded index, if there is one. Each time the number of
 // queries doubles, it sees whether loading has become worth it.
-func (l *locator) whole() ([]entry, bool) {
+func (l *locator) whole() (view, bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.loaded {
@@ -82,7 +86,7 @@ func (l *locator) whole() ([]entry, bool) {
 	}
 	l.queries++
 	if n := l.queries; n >= firstScan && n&(n-1) == 0 && n*rowsPerQuery < 2*largestScan {
-		if all, err := l.store.loadIndex(min(n*rowsPerQuery, largestScan)); err == nil {
+		if all, err := l.store.loadCompact(min(n*rowsPerQuery, largestScan)); err == nil {
 			l.all, l.loaded = all, true
 		}
 	}
@@ -94,7 +98,7 @@ func (l *locator) use(all []entry) {
 	l.found.clear()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.all, l.loaded = all, true
+	l.all, l.loaded = entries(all), true
 }
 
 // outdate is called when the index has gained objects.

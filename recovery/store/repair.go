@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -44,7 +43,7 @@ func (s *Store) Repair(ctx context.Context) (Repaired, error) {
 	r := &repair{session: newSession(s, unlock), result: Repaired{Quarantined: []string{}, MissingPacks: []string{}}}
 	defer r.session.Close()
 	// An index that cannot be read is replaced like one that is wrong.
-	r.before, _ = s.loadIndex(math.MaxInt32)
+	r.before, _ = s.loadIndex()
 	for _, step := range []func(context.Context) error{r.readPacks, r.readClones, r.rebuild} {
 		if err := step(ctx); err != nil {
 			return r.result, fmt.Errorf("cannot repair the store: %w", err)

@@ -170,6 +170,32 @@ func TestASessionThatHasLoadedTheIndexSeesLaterWrites(t *testing.T) {
 	}
 }
 
+func TestLoadedIndexAnswersAsQueriesDo(t *testing.T) {
+	s := newStore(t)
+	session := must(s.Session(t.Context()))
+	defer session.Close()
+	var refs []recovery.Ref
+	for i := range firstScan {
+		data := noise(byte(i), 4000)
+		base := must(session.Put(recovery.Object{Data: data, Refs: refs[:i%2]}, none))
+		refs = append(refs, base, must(session.Put(recovery.Object{Data: append(data, 'x'), Refs: refs[:i%2]}, base)))
+		if i%16 == 15 {
+			check(t, session.Flush())
+		}
+	}
+	l, deltas := &locator{store: s, all: must(s.loadCompact(len(refs))), loaded: true}, 0
+	for _, ref := range append(refs, none) {
+		want, listed, err := s.lookUp(ref)
+		got, found, bad := l.lookUp(ref)
+		if deltas += want.depth; got != want || found != listed || errors.Join(err, bad) != nil {
+			t.Errorf("got %+v, want %+v: %v, %v", got, want, err, bad)
+		}
+	}
+	if deltas != firstScan {
+		t.Errorf("%d objects are deltas", deltas)
+	}
+}
+
 func TestReadingBackASmallWriteMakesNoPack(t *testing.T) {
 	s := newStore(t)
 	session := must(s.Session(t.Context()))

@@ -142,6 +142,7 @@ func (m *merger) folder(path string, before, after, now *tree.Entry) *tree.Entry
 		}
 		return nil
 	}, before, after, now))
+	listing = slices.Clone(listing) // a plan keeps every one, so not with room to spare
 	switch {
 	case len(listing) == 0 && (removing || now == nil && (after != nil || !m.covers(path, before, after))):
 		return nil

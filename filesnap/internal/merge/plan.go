@@ -90,6 +90,7 @@ func New(ctx context.Context, in Input) (*Plan, error) {
 	}))
 	p.dropIdle("", true)
 	var remade []string
+	p.Preview.Files = slices.Grow(p.Preview.Files, len(p.Writes))
 	for _, w := range p.Writes {
 		if m.describe(w); w.Is.Is(tree.Database) && !w.Was.Is(tree.Database) && !in.Request.Elsewhere {
 			remade = append(remade, w.Path)

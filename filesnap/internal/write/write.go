@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -85,15 +86,14 @@ func (f Folder) Apply(ctx context.Context, writes []merge.Write) (err error) {
 		return err
 	}
 	defer w.top.Close()
-	reversed := slices.Clone(writes)
-	slices.Reverse(reversed)
+	forwards, reversed := slices.All(writes), slices.Backward(writes)
 	for _, phase := range []func() error{
-		func() error { return w.each(writes, isClosedFolder, w.openUp) },
+		func() error { return w.each(forwards, isClosedFolder, w.openUp) },
 		func() error { return w.each(reversed, isRemoval, w.remove) },
-		func() error { return w.each(writes, isNewFolder, w.makeFolder) },
+		func() error { return w.each(forwards, isNewFolder, w.makeFolder) },
 		func() error { return w.files(writes) },
 		func() error {
-			return w.each(writes, func(c merge.Write) bool { return c.Is.Is(tree.Database) }, w.database)
+			return w.each(forwards, func(c merge.Write) bool { return c.Is.Is(tree.Database) }, w.database)
 		},
 		func() error {
 			return w.each(reversed, func(c merge.Write) bool { return c.Is.Is(tree.Folder) }, w.finishFolder)
@@ -137,7 +137,7 @@ func isNewFolder(c merge.Write) bool { return c.Is.Is(tree.Folder) && !c.Was.Is(
 // step does a write on a name in an open folder.
 type step func(dir *folder, name string, c merge.Write) error
 
-func (w *writer) each(writes []merge.Write, wanted func(merge.Write) bool, do step) error {
+func (w *writer) each(writes iter.Seq2[int, merge.Write], wanted func(merge.Write) bool, do step) error {
 	folders := trail{top: w.top}
 	defer folders.closeFrom(0)
 	var dir *folder
@@ -181,7 +181,7 @@ func (w *writer) files(writes []merge.Write) error {
 	shared.ctx = ctx
 	for some := range slices.Chunk(writes, batch) {
 		group.Go(func() error {
-			return shared.each(some, func(c merge.Write) bool { return c.Is.Regular() || c.Is.Is(tree.Symlink) }, shared.file)
+			return shared.each(slices.All(some), func(c merge.Write) bool { return c.Is.Regular() || c.Is.Is(tree.Symlink) }, shared.file)
 		})
 	}
 	return group.Wait()
