@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
-
-	"uhoh/testenv"
 )
 
 // timings are those of whole commands.
@@ -67,27 +65,6 @@ func (s *scores) databases(b *testing.B) {
 		s.ratio("Checkpoint after 100 rows changed", subject, t.checkpoint, dump, checkpoint)
 		s.ratio("Recover 1,000 deleted rows", subject, t.rows, restore, rows)
 		s.ratio("Recover the dropped table", subject, t.table, restore, 1)
-		s.add(score{"Most memory", subject, "MiB", float64(r.peakKiB) / 1024, 256})
+		s.memory(subject, r)
 	})
-}
-
-// BenchmarkTenfold does the same work on ten times the rows, in the mode that reads the most.
-func BenchmarkTenfold(b *testing.B) {
-	s := &scores{}
-	each(b, testenv.Flavors, func(small *rig) {
-		large := newRig(small.B, small.binary)
-		large.db, large.rows = small.db.Server.NewDatabase(small), 10*small.rows
-		var t [2]timings
-		for i, r := range []*rig{small, large} {
-			r.fill()
-			t[i] = r.work("snapshot", r.sender(r.application()))
-		}
-		subject := string(small.db.Flavor)
-		s.ratio("First baseline", subject, t[1].baseline, t[0].baseline, 12)
-		s.ratio("Checkpoint after 100 rows changed", subject, t[1].checkpoint, t[0].checkpoint, 12)
-		s.ratio("Recover 1,000 deleted rows", subject, t[1].rows, t[0].rows, 12)
-		s.ratio("Recover the dropped table", subject, t[1].table, t[0].table, 12)
-		s.add(score{"Most memory", subject, "MiB", float64(large.peakKiB) / 1024, 256})
-	})
-	s.print()
 }

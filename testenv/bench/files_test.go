@@ -50,12 +50,8 @@ var gitTargets = []struct {
 // files works on a copy of Go's own src tree, with no daemon. It leaves out the peers that are not installed.
 func (s *scores) files(b *testing.B) {
 	r := newRig(b, build(b))
-	_, goroot := r.run(exec.Command("go", "env", "GOROOT"))
-	original := filepath.Join(strings.TrimSpace(goroot), "src")
-
-	ours := r.snapshotTree(original, func(_, step string) time.Duration {
-		return r.uhoh(append(map[string][]string{"prepare": {"list"}, "first": {"add"}, "again": {"commit"}, "restore": {"restore", "latest"}}[step], "-C", r.scratch)...)
-	})
+	original := r.goSource()
+	ours := r.snapshotTree(original, r.ownStep)
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(r.peakKiB)/1024, "peak-MiB")
 	b.ReportMetric(float64(ours.bytes)/1e6, "store-MB")
@@ -67,13 +63,7 @@ func (s *scores) files(b *testing.B) {
 			b.Log(err)
 			continue
 		}
-		theirs := r.snapshotTree(original, func(tree, step string) time.Duration {
-			cmd := exec.Command("sh", "-ec", map[string]string{"prepare": peer.prepare, "first": peer.first, "again": peer.again, "restore": peer.restore}[step])
-			cmd.Dir, cmd.Env = tree, append(os.Environ(), "STORE="+r.data, "RESTIC_REPOSITORY="+r.data, "RESTIC_PASSWORD=benchmark",
-				"HOME="+filepath.Dir(r.data), "XDG_CONFIG_HOME=", "XDG_CACHE_HOME=", "EMAIL=bench@example.com", "GIT_AUTHOR_NAME=bench", "GIT_COMMITTER_NAME=bench")
-			took, _ := r.run(cmd)
-			return took
-		})
+		theirs := r.snapshotTree(original, r.stepsOf(peer))
 		for name, took := range ours.steps {
 			b.ReportMetric(took.wall.Seconds()/theirs.steps[name].wall.Seconds(), name+"/"+peer.name)
 			b.ReportMetric(took.processor.Seconds()/theirs.steps[name].processor.Seconds(), name+"-cpu/"+peer.name)
@@ -84,6 +74,25 @@ func (s *scores) files(b *testing.B) {
 				s.ratio(target.work, "Go's src", ours.steps[target.step].wall, theirs.steps[target.step].wall, target.ratio)
 			}
 		}
+	}
+}
+
+func (r *rig) goSource() string {
+	_, goroot := r.run(exec.Command("go", "env", "GOROOT"))
+	return filepath.Join(strings.TrimSpace(goroot), "src")
+}
+
+func (r *rig) ownStep(tree, step string) time.Duration {
+	return r.uhoh(append(map[string][]string{"prepare": {"list"}, "first": {"add"}, "again": {"commit"}, "restore": {"restore", "latest"}}[step], "-C", tree)...)
+}
+
+func (r *rig) stepsOf(peer snapshotter) func(tree, step string) time.Duration {
+	return func(tree, step string) time.Duration {
+		cmd := exec.Command("sh", "-ec", map[string]string{"prepare": peer.prepare, "first": peer.first, "again": peer.again, "restore": peer.restore}[step])
+		cmd.Dir, cmd.Env = tree, append(os.Environ(), "STORE="+r.data, "RESTIC_REPOSITORY="+r.data, "RESTIC_PASSWORD=benchmark",
+			"HOME="+filepath.Dir(r.data), "XDG_CONFIG_HOME=", "XDG_CACHE_HOME=", "EMAIL=bench@example.com", "GIT_AUTHOR_NAME=bench", "GIT_COMMITTER_NAME=bench")
+		took, _ := r.run(cmd)
+		return took
 	}
 }
 

@@ -45,6 +45,10 @@ func (s *scores) ratio(work, subject string, took, peer time.Duration, target fl
 	s.add(score{work, subject, fmt.Sprintf("%.3f s to %.3f s", took.Seconds(), peer.Seconds()), took.Seconds() / peer.Seconds(), target})
 }
 
+func (s *scores) memory(subject string, r *rig) {
+	s.add(score{"Most memory", subject, "MiB", float64(r.peakKiB) / 1024, 256})
+}
+
 func (s *scores) print() {
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, strings.Join([]string{"\nWORK", "ON", "", "FIGURE", "TARGET"}, "\t"))
