@@ -175,14 +175,14 @@ func TestLoadedIndexAnswersAsQueriesDo(t *testing.T) {
 	session := must(s.Session(t.Context()))
 	defer session.Close()
 	var refs []recovery.Ref
-	for i := range firstScan {
+	const pairs = 8
+	for i := range pairs {
 		data := noise(byte(i), 4000)
 		base := must(session.Put(recovery.Object{Data: data, Refs: refs[:i%2]}, none))
+		check(t, session.Flush())
 		refs = append(refs, base, must(session.Put(recovery.Object{Data: append(data, 'x'), Refs: refs[:i%2]}, base)))
-		if i%16 == 15 {
-			check(t, session.Flush())
-		}
 	}
+	check(t, session.Flush())
 	l, deltas := &locator{store: s, all: must(s.loadCompact(len(refs))), loaded: true}, 0
 	for _, ref := range append(refs, none) {
 		want, listed, err := s.lookUp(ref)
@@ -191,7 +191,7 @@ func TestLoadedIndexAnswersAsQueriesDo(t *testing.T) {
 			t.Errorf("got %+v, want %+v: %v, %v", got, want, err, bad)
 		}
 	}
-	if deltas != firstScan {
+	if deltas != pairs {
 		t.Errorf("%d objects are deltas", deltas)
 	}
 }

@@ -91,12 +91,12 @@ func TestListIsEncryptedAndNoticesACutFile(t *testing.T) {
 		}
 		return n, c.Err()
 	}
+	if n, err := intact(); n != 20000 || err != nil {
+		t.Errorf("read %d records: %v", n, err)
+	}
 	files, _ := filepath.Glob(filepath.Join(path, "*"))
 	if onDisk, _ := os.ReadFile(files[0]); len(onDisk) < listBuffer || bytes.Contains(onDisk, secret) {
 		t.Errorf("%d bytes on disk, in plain text or too few", len(onDisk))
-	}
-	if n, err := intact(); n != 20000 || err != nil {
-		t.Errorf("read %d records: %v", n, err)
 	}
 	if err := os.Truncate(files[0], int64(100*(len(secret)+2))); err != nil {
 		t.Fatal(err)
