@@ -62,7 +62,7 @@ func New(open Opener, conn string, config Config) (*Guard, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &Guard{db: db, config: config, watched: &lookTerms{}}
+	g := &Guard{db: db, config: config, finder: state.Finder{Dir: config.WorkDir}, watched: &lookTerms{}}
 	if config.Feed != "" {
 		g.feed, _ = db.(engine.Feeder)
 	}

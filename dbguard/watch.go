@@ -56,7 +56,7 @@ func (g *Guard) Watch(ctx context.Context, w Watcher) error {
 			return err
 		}
 		if time.Since(s.changed) > parkAfter {
-			g.finder.Park(g.config.WorkDir)
+			g.finder.Park()
 		}
 		if !s.confirmed.IsZero() {
 			w.Current(s.confirmed)

@@ -106,6 +106,30 @@ func TestListIsEncryptedAndNoticesACutFile(t *testing.T) {
 	}
 }
 
+func TestShelfEncryptsEachValueApart(t *testing.T) {
+	path, dir := inTemp(t)
+	secret := []byte("a value that must not reach the disk")
+	var s Shelf
+	first, err := s.Put(dir, slices.Clone(secret))
+	second, bad := s.Put(dir, slices.Clone(secret))
+	files, _ := filepath.Glob(filepath.Join(path, "*"))
+	if onDisk, _ := os.ReadFile(files[0]); err != nil || bad != nil || bytes.Contains(onDisk, secret) || bytes.HasSuffix(onDisk, onDisk[:len(secret)]) {
+		t.Errorf("the file has %q: %v, %v", onDisk, err, bad)
+	}
+	for _, slot := range []Slot{second, first} {
+		if got := make([]byte, slot.Size); s.Get(slot, got) != nil || !bytes.Equal(got, secret) {
+			t.Errorf("got %q", got)
+		}
+	}
+	if err := os.Truncate(files[0], s.Size()-1); err != nil || s.Get(second, make([]byte, second.Size)) == nil {
+		t.Errorf("a cut value was read: %v", err)
+	}
+	s.Close()
+	if left, _ := os.ReadDir(path); len(left) > 0 {
+		t.Error("the file is left")
+	}
+}
+
 func TestFilter(t *testing.T) {
 	f := NewFilter(1000)
 	key := func(i int) []byte { return []byte{byte(i), byte(i >> 8)} }

@@ -62,8 +62,8 @@ type Editor struct {
 
 // NewEditor starts from t, which it does not change.
 func NewEditor(ctx context.Context, t *Table, finder *Finder) (*Editor, error) {
-	finder.unpark()
 	held, struck, err := t.chunks()
+	finder.expect(t.ID, slices.Concat(held, struck))
 	return &Editor{ctx: ctx, table: t, finder: finder, saver: newSaver(t.store), chunks: pointers(held), struck: pointers(struck),
 		inherited: len(held), sweepAt: sweepAfter, hashes: map[*chunk][]uint64{}}, err
 }

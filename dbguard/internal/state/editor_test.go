@@ -150,7 +150,10 @@ func TestEditsAgreeWithAList(t *testing.T) {
 		case 0:
 			removed, added = now.lines, fresh(1500)
 		case 1:
-			b.finder = &Finder{}
+			b.finder.Close()
+			b.finder = &Finder{room: random.IntN(2000), Dir: func() (string, error) { return t.TempDir(), nil }}
+		case 2:
+			b.finder.Park()
 		}
 		next, err := b.edit(now, removed, added)
 		if b.check(err); random.IntN(10) == 0 {
@@ -160,11 +163,14 @@ func TestEditsAgreeWithAList(t *testing.T) {
 			struck++
 		}
 		b.expectRows(next)
+		if size := b.finder.shelf.Size(); size > 2*shelfSlack*hashBytes*int64(len(now.lines)+len(next.lines)) {
+			t.Fatalf("the finder's file has %d bytes, for %d rows", size, len(next.lines))
+		}
 		b.expectUnshared(now, next)
 		b.expectUnshared(next, history[max(0, len(history)-2-random.IntN(8))])
 		history = append(history, next)
 	}
-	if struck < 30 || struck > 140 {
+	if b.finder.Close(); struck < 30 || struck > 140 {
 		t.Errorf("%d states had struck rows, so one of the two ways was hardly tried", struck)
 	}
 }
@@ -184,24 +190,28 @@ func TestARowCannotBeRemovedTwice(t *testing.T) {
 }
 
 func TestScatteredEditsCostWhatChanged(t *testing.T) {
-	b := &bench{T: t, finder: &Finder{}}
-	now := b.read(numbered(20_000, "%d"+wide), nil)
-	size := b.store.moved.Load()
-	for round := range 4 {
-		var removed []string
-		for i := range 50 {
-			removed = append(removed, now.lines[i*390])
+	for _, room := range []int{foundRows, 5000} {
+		dir := t.TempDir()
+		b := &bench{T: t, finder: &Finder{room: room, Dir: func() (string, error) { return dir, nil }}}
+		now := b.read(numbered(20_000, "%d"+wide), nil)
+		size := b.store.moved.Load()
+		for round := range 4 {
+			var removed []string
+			for i := range 50 {
+				removed = append(removed, now.lines[i*390])
+			}
+			if b.store.moved.Store(0); round == 2 {
+				b.finder.Park()
+			}
+			next, err := b.edit(now, removed, numbered(50, fmt.Sprint(round, " %d", wide)))
+			b.check(err)
+			b.expectUnshared(now, next)
+			// The first edit has to learn where the rows are.
+			if now = next; round > 0 && b.store.moved.Load() > size/50 || b.finder.rows > room {
+				t.Errorf("with %d rows in memory, editing and comparing moved %d bytes, of a table of %d", b.finder.rows, b.store.moved.Load(), size)
+			}
 		}
-		if b.store.moved.Store(0); round == 2 {
-			b.finder.Park(func() (string, error) { return t.TempDir(), nil })
-		}
-		next, err := b.edit(now, removed, numbered(50, fmt.Sprint(round, " %d", wide)))
-		b.check(err)
-		b.expectUnshared(now, next)
-		// The first edit has to learn where the rows are.
-		if now = next; round > 0 && b.store.moved.Load() > size/50 {
-			t.Errorf("editing and comparing moved %d bytes, of a table of %d", b.store.moved.Load(), size)
-		}
+		b.finder.Close()
 	}
 }
 

@@ -70,7 +70,7 @@ func (e *Editor) strikeOut() error {
 func (e *Editor) eachHashes(chunks []*chunk, visit func([]uint64) bool) error {
 	var unknown []chunk
 	for _, c := range slices.Backward(chunks) {
-		if hashes, known := e.finder.hashes[c.content]; !known {
+		if hashes, known := e.finder.find(c.content); !known {
 			unknown = append(unknown, *c)
 		} else if !visit(hashes) {
 			return nil

@@ -67,8 +67,12 @@ const mostSieved = 500_000
 func (e *Editor) suspects() (suspects []*chunk) {
 	var wanted *sieve
 	for _, c := range slices.Backward(e.chunks) {
-		hashes, known := e.finder.hashes[c.content]
-		if known = known && e.gone.total <= mostSieved; known && wanted == nil {
+		var hashes []uint64
+		var known bool
+		if e.gone.total <= mostSieved {
+			hashes, known = e.finder.find(c.content)
+		}
+		if known && wanted == nil {
 			wanted = newSieve(&e.gone)
 		}
 		if !known || wanted.take(hashes) || c.Part == loosePart {
