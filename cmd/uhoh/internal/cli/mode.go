@@ -33,8 +33,8 @@ func (c *cli) modeCommand() *cobra.Command {
 var modeNotes = map[string]string{
 	"snapshot": "Nothing is installed in the database; a row written and lost between two of uhoh's reads is not seen.",
 	"triggers": "Every commit is captured, also while no daemon runs. Saturated writes run at about half speed; `uhoh db mode` switches.",
-	"binlog":   "Every commit is read from the binlog, for as long as the server keeps it. Nothing is installed in the database.",
-	"wal":      "The daemon follows every commit in the WAL. Nothing is installed in the database.",
+	"binlog":   "Every commit is read from the binlog, for as long as the server keeps it. Nothing is installed in the database. Saturated writes on the same cores lose about 15%.",
+	"wal":      "The daemon follows every commit in the WAL. Nothing is installed in the database. Saturated writes on the same cores lose about 15%.",
 }
 
 func (c *cli) printGuarding(g app.Guarding) {
