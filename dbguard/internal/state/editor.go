@@ -78,8 +78,11 @@ func (e *Editor) Add(row rows.Row) error {
 
 // Expect makes room for so many removals of rows like this one, which costs less than growing into it.
 func (e *Editor) Expect(removals int, like rows.Row) {
-	e.gone.items = slices.Grow(e.gone.items, min(removals, sweepAfter))
-	e.overflow = e.overflow || removals*len(like) > mostRemovedBytes
+	room := min(removals, sweepAfter)
+	if e.overflow = e.overflow || removals*len(like) > mostRemovedBytes; e.overflow {
+		room += e.struckRows() // they will be swept with these
+	}
+	e.gone.items = slices.Grow(e.gone.items, room)
 }
 
 // Remove removes one copy of a row, which may yet be added.

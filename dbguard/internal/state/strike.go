@@ -16,16 +16,20 @@ func (e *Editor) strikes() bool {
 
 // clutter is the share that the table has used, with the removals, of what it may have in struck rows or in small chunks.
 func (e *Editor) clutter() float64 {
-	struck, loose := e.gone.total, len(e.struck)
-	for _, c := range e.struck {
-		struck += int(c.Rows)
-	}
+	struck, loose := e.gone.total+e.struckRows(), len(e.struck)
 	for _, c := range e.chunks {
 		if c.Part == loosePart {
 			loose++
 		}
 	}
 	return max(float64(struck)/float64(max(1, min(mostStruck, e.table.Saved.Rows))), float64(loose)/mostLooseChunks)
+}
+
+func (e *Editor) struckRows() (n int) {
+	for _, c := range e.struck {
+		n += int(c.Rows)
+	}
+	return n
 }
 
 // Tidy returns t's record, without its struck rows if an edit would soon have to sweep them.
