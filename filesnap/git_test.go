@@ -113,3 +113,46 @@ func TestNestedRepositoryComesBack(t *testing.T) {
 	p.Expect("after the recovery", files)
 	p.prints(`cd nested; git fsck 2>&1; git status --porcelain; git log --format=%s`, "inner")
 }
+
+func TestDeletedRefsAreALoss(t *testing.T) {
+	const moreRefs = `; for n in 2 3; do echo $n >> README; git stash -q; done; git tag -a v1 -m v1; git branch same
+		git checkout -q side; git commit -q --allow-empty -m unmerged; git checkout -q main`
+	const held = `git for-each-ref refs/heads refs/tags; git stash list --format=%H | sort`
+	for damage, deleted := range map[string]int64{
+		`git branch -qD side`:                  1,
+		`git pack-refs --all; git tag -d v1`:   1,
+		`git stash drop -q`:                    1,
+		`git stash drop -q 'stash@{1}'`:        1,
+		`git stash clear; git branch -qD side`: 4,
+		`git branch -qD side; echo new > new`:  1,
+		`git branch -qd same`:                  0,
+		`git branch -m side other`:             0,
+		`git stash pop -q`:                     0,
+		`git commit -q --allow-empty -m on`:    0,
+	} {
+		t.Run(damage, func(t *testing.T) {
+			p := newProject(t, repository+moreRefs, withSmallLimit)
+			want := p.sh(held)
+			p.Look(recovery.Look{})
+			p.sh(damage)
+			e := p.Look(recovery.Look{})[0]
+			if e.DeletedRefs != deleted || e.Loss != (deleted > 0 || e.Files.Modified > 0) {
+				t.Fatalf("got %+v, want %d deleted refs", e.Description, deleted)
+			}
+			if deleted == 0 {
+				return
+			}
+			p.sh(`git reflog expire --expire=now HEAD; git prune --expire=now`)
+			preview := p.Preview(p.Reversal(e))
+			if !preview.LeavesDeletedRefs {
+				t.Errorf("the preview does not say that refs stay lost: %+v", preview)
+			}
+			p.Look(recovery.Look{})
+			p.Apply(p.Reversal(e))
+			for _, warning := range preview.Warnings {
+				p.sh(strings.Split(warning, "`")[1])
+			}
+			p.prints(`git fsck --no-dangling 2>&1; `+held, want)
+		})
+	}
+}

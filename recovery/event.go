@@ -101,6 +101,8 @@ type Description struct {
 	Tables  []TableCount   `json:"tables,omitempty"`
 	Objects []ObjectChange `json:"objects,omitempty"`
 	Files   FileCount      `json:"files,omitzero"`
+	// DeletedRefs counts git's branches, tags and stashes that went, and whose commits no other ref names.
+	DeletedRefs int64 `json:"deleted_refs,omitempty"`
 	// Transactions counts those that a feed has told, and Origin describes the one or its DDL.
 	Transactions int64  `json:"transactions,omitempty"`
 	Origin       Origin `json:"origin,omitzero"`
@@ -169,6 +171,7 @@ func (d Description) size() int64 {
 // Add counts in what a later change did.
 func (d *Description) Add(member Description) {
 	d.Transactions, d.Origin = d.Transactions+member.Transactions, Origin{}
+	d.DeletedRefs += member.DeletedRefs
 	d.Files = FileCount{d.Files.Added + member.Files.Added, d.Files.Modified + member.Files.Modified, d.Files.Deleted + member.Files.Deleted,
 		slices.Concat(d.Files.Paths, member.Files.Paths)}
 	for _, o := range member.Objects {

@@ -19,6 +19,9 @@ type Preview struct {
 	Overwritten int64      `json:"overwritten"`
 	// Warnings say what will not come back, or not exactly.
 	Warnings []string `json:"warnings"`
+	// LeavesRefs says that some of git's refs stay as they are, because the request does not ask for them.
+	// LeavesDeletedRefs says that a loss is among those. A warning names each.
+	LeavesRefs, LeavesDeletedRefs bool `json:"-"`
 }
 
 // TablePreview counts the rows that a plan writes, and shows a few.

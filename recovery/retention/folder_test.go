@@ -42,6 +42,7 @@ type shot struct {
 	age      time.Duration
 	files    []int
 	deleted  int64
+	refs     int64
 	severity recovery.Severity
 	message  string
 }
@@ -67,7 +68,7 @@ func (p *project) take(shots ...shot) {
 		}
 		e := recovery.Event{Time: now.Add(-s.age), Before: p.head.State}
 		e.After = recovery.State{Ref: must(session.Put(tree, recovery.Ref{})), Time: e.Time}
-		e.Severity, e.Files.Deleted = cmp.Or(s.severity, recovery.Info), s.deleted
+		e.Severity, e.Files.Deleted, e.DeletedRefs = cmp.Or(s.severity, recovery.Info), s.deleted, s.refs
 		e.Artifact = must(session.Put(recovery.Object{Refs: []recovery.Ref{e.Before.Ref, e.After.Ref}}, recovery.Ref{}))
 		if s.message != "" {
 			record()
@@ -157,6 +158,12 @@ func TestADeletionOutlivesItsSnapshotsUnlessRoomIsShort(t *testing.T) {
 	p.take(shot{age: 9 * day}, shot{age: 8 * day, deleted: 1}, shot{age: 6 * day}, shot{age: 5 * day, deleted: 1}, shot{age: 4 * day}, shot{})
 	p.expect(Policy{Keep: 7 * day, Quota: files(2.5)}, []int{5}, []int{3})
 	p.expect(Policy{Keep: 7 * day, Quota: files(1.5)}, []int{5}, nil)
+}
+
+func TestADeletedBranchLastsAsLongAsADeletedFile(t *testing.T) {
+	p := newProject(t)
+	p.take(shot{age: 9 * day}, shot{age: 8 * day, refs: 1}, shot{age: 6 * day}, shot{age: 5 * day, refs: 1}, shot{age: 4 * day}, shot{})
+	p.expect(Policy{Keep: 7 * day, Quota: files(2.5)}, []int{5}, []int{3})
 }
 
 func TestTheQuotaTakesTheOldestFirst(t *testing.T) {

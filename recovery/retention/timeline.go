@@ -81,7 +81,7 @@ func loadTimeline(l *ledger.Ledger, source ledger.Source, all []ledger.Source) (
 	for e := range events {
 		if !e.Expired {
 			t.events = append(t.events, &eventFate{id: e.ID, time: e.Time, before: e.Before, after: e.After, artifact: e.Artifact,
-				alert: e.Severity != recovery.Info, takesAway: e.Files.Deleted > 0 || e.Type == recovery.Recovered,
+				alert: e.Severity != recovery.Info, takesAway: e.Files.Deleted+e.DeletedRefs > 0 || e.Type == recovery.Recovered,
 				attached: e.Attached, about: e.About, verdict: map[bool]verdict{true: needed}[e.Lasting]})
 		}
 	}

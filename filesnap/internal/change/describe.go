@@ -51,6 +51,9 @@ func Describe(r *tree.Reader, before, after *tree.Entry, t Thresholds, same Same
 		}
 		changes = append(changes, loss)
 	}
+	if n := git.countDeleted(len(d.Within(Everything())) > 0); n > 0 {
+		changes[0].Loss, changes[0].DeletedRefs = true, n
+	}
 	changes = append(changes, d.change(Added))
 	if first := changes[0]; !first.Loss && (len(git.notes) == 0 || changes[1].Files.Total() > 0) {
 		changes = []change{d.change(Added, Git)}

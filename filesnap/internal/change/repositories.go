@@ -13,6 +13,18 @@ import (
 type repositories struct {
 	lost, topLost bool
 	notes         []string
+	// deleted names the refs that were the last for their commits.
+	deleted []string
+}
+
+// countDeleted takes a stash that went while files changed for one that was applied.
+func (all repositories) countDeleted(filesChanged bool) (n int64) {
+	for _, name := range all.deleted {
+		if !filesChanged || !gitdir.IsStash(name) {
+			n++
+		}
+	}
+	return n
 }
 
 func readRepositories(r *tree.Reader, items []Item) (all repositories, err error) {
@@ -48,11 +60,8 @@ func readRepositories(r *tree.Reader, items []Item) (all repositories, err error
 		case damaged > 0:
 			lost, all.notes = true, append(all.notes, fmt.Sprintf("%d of the objects of %s were damaged", damaged, path))
 		case it.Before != nil:
-			moved, err := movedRefs(r, it)
-			if err != nil {
+			if err := all.compareRefs(r, it); err != nil {
 				return all, err
-			} else if moved != "" {
-				all.notes = append(all.notes, strings.TrimPrefix(path, ".")+": "+moved)
 			}
 		}
 		all.lost, all.topLost = all.lost || lost, all.topLost || lost && it.Path == tree.GitFolder
@@ -60,12 +69,15 @@ func readRepositories(r *tree.Reader, items []Item) (all repositories, err error
 	return all, nil
 }
 
-func movedRefs(r *tree.Reader, it Item) (string, error) {
+func (all *repositories) compareRefs(r *tree.Reader, it Item) error {
 	before, err := gitdir.ReadRefs(r, it.Before)
 	if err != nil {
-		return "", err
+		return err
 	}
 	after, err := gitdir.ReadRefs(r, it.After)
+	if err != nil {
+		return err
+	}
 	var moved []string
 	for _, name := range gitdir.Differing(before, after) {
 		verb := " moved"
@@ -76,7 +88,11 @@ func movedRefs(r *tree.Reader, it Item) (string, error) {
 		}
 		moved = append(moved, gitdir.Short(name)+verb)
 	}
-	return tree.Mention(moved, 3), err
+	if len(moved) > 0 {
+		all.notes = append(all.notes, strings.TrimPrefix(tree.Printable(it.Path), ".")+": "+tree.Mention(moved, 3))
+	}
+	all.deleted = append(all.deleted, gitdir.Deleted(before, after)...)
+	return nil
 }
 
 // submodules lists the repositories inside it that differ.

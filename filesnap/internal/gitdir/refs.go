@@ -17,6 +17,12 @@ const Head = "HEAD"
 // reftable stands for all refs where git keeps them in a format that is not read here.
 const reftable = "reftable"
 
+const (
+	stashRef = "refs/stash"
+	// stashEntry, and the start of its id, is the name that each entry of the stash has in the place of that ref.
+	stashEntry = stashRef + " "
+)
+
 // ReadRefs reads them from a repository's folder, which may be nil.
 func ReadRefs(r *tree.Reader, dir *tree.Entry) (Refs, error) {
 	refs := Refs{}
@@ -46,7 +52,43 @@ func ReadRefs(r *tree.Reader, dir *tree.Entry) (Refs, error) {
 			return nil, walkErr
 		}
 	}
+	if err == nil && refs[stashRef] != "" {
+		err = refs.listStashes(r, dir)
+	}
 	return refs, err
+}
+
+// listStashes reads the stash's log, since its ref holds only the newest entry.
+func (refs Refs) listStashes(r *tree.Reader, dir *tree.Entry) error {
+	add := func(id string) { refs[stashEntry+id[:min(len(id), 7)]] = id }
+	add(refs[stashRef])
+	delete(refs, stashRef)
+	log, err := r.Find(dir, "logs/"+stashRef)
+	if err != nil || !log.Is(tree.File) {
+		return err
+	}
+	content, err := r.ReadAll(log)
+	for line := range strings.Lines(string(content)) {
+		if fields := strings.Fields(line); len(fields) > 1 {
+			add(fields[1])
+		}
+	}
+	return err
+}
+
+// IsStash reports whether name is that of an entry of the stash.
+func IsStash(name string) bool { return strings.HasPrefix(name, stashEntry) }
+
+// Deleted lists in order the branches, tags and stashes of before that are not in after, under their own name or another.
+func Deleted(before, after Refs) []string {
+	held := map[string]bool{}
+	for _, id := range after {
+		held[id] = true
+	}
+	return slices.DeleteFunc(Differing(before, after), func(name string) bool {
+		work := strings.HasPrefix(name, "refs/heads/") || strings.HasPrefix(name, "refs/tags/") || IsStash(name)
+		return !work || after[name] != "" || held[before[name]]
+	})
 }
 
 func own(name string) bool {
@@ -77,7 +119,7 @@ func (refs Refs) WayBack(name string) []string {
 		return []string{"symbolic-ref", name, target}
 	case name == Head:
 		return []string{"update-ref", "--no-deref", name, target}
-	case name == "refs/stash":
+	case IsStash(name):
 		return []string{"stash", "store", target}
 	default:
 		return []string{"update-ref", name, target}

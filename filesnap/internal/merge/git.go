@@ -127,6 +127,12 @@ const refsNamed = 10
 
 func (m *merger) nameMovedRefs(path string, before, after, now gitdir.Refs) {
 	moved := slices.DeleteFunc(gitdir.Differing(before, after), func(name string) bool { return before[name] == "" || before[name] == now[name] })
+	m.preview.LeavesRefs = m.preview.LeavesRefs || len(moved) > 0
+	missing := gitdir.Deleted(before, now)
+	for _, name := range gitdir.Deleted(before, after) {
+		_, stillMissing := slices.BinarySearch(missing, name)
+		m.preview.LeavesDeletedRefs = m.preview.LeavesDeletedRefs || stillMissing
+	}
 	command := "git"
 	if dir, name := tree.Split(path); name != tree.GitFolder {
 		command += " --git-dir " + phrase.Word(path)

@@ -43,7 +43,7 @@ func (b *logbook) changes(h filesnap.History, spans []recovery.Span) []Change {
 		var notes []string
 		for _, e := range bySource[id] {
 			sum.Add(e.Description)
-			c.Events, c.Lost = append(c.Events, e.ID), c.Lost || e.Severity != recovery.Info || e.Artifact.IsZero()
+			c.Events, c.Lost = append(c.Events, e.ID), c.Lost || e.Severity != recovery.Info || e.Artifact.IsZero() || e.DeletedRefs > 0
 			if e.Type == recovery.DropDatabase {
 				sum.Type = e.Type
 			}

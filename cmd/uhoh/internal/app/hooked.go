@@ -181,8 +181,10 @@ func (h *hooked) lastCheckpoint(turn *operation) ([]recovery.Mark, error) {
 
 // newsOf tells the model what a call has lost, and what of it has left the machine.
 func (h *hooked) newsOf(call Operation) string {
-	undo := "`uhoh undo " + call.ID + "`"
-	if h.Confined != (Place{}) {
+	undo := "`" + call.UndoCommand() + "`"
+	if h.Confined != (Place{}) && call.NeedsGit {
+		undo += ", which only the user can run,"
+	} else if h.Confined != (Place{}) {
 		undo = "uhoh's MCP tool undo, for the operation " + call.ID + ","
 	}
 	var lines []string

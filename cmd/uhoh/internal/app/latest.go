@@ -107,7 +107,7 @@ func (a *App) latestLossOfPaths(ctx context.Context, chosen selection, o Recover
 
 // needless reports whether all that the event took is back already, as far as it can come back.
 func (r *Recovery) needless() bool {
-	return !r.Applied && r.Empty() && len(r.Conflicts) == 0
+	return !r.Applied && r.Empty() && len(r.Conflicts) == 0 && !r.LeavesDeletedRefs
 }
 
 // previewNextLoss passes over the losses that someone has mended by hand, starting with first, and has Latest do so from now on.

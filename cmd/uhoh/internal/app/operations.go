@@ -56,6 +56,8 @@ type Operation struct {
 	DBSnapshots []RowSnapshot `json:"db_snapshots,omitempty"`
 	// Undone says that all its changes have been taken back.
 	Undone bool `json:"undone"`
+	// NeedsGit says that it deleted refs of git, or did nothing but move them, which an undo leaves unless it is asked.
+	NeedsGit bool `json:"-"`
 	// Calls and Output are filled in only where one operation is shown.
 	Calls  []Operation `json:"calls,omitempty"`
 	Output string      `json:"output,omitempty"`
@@ -65,6 +67,14 @@ type Operation struct {
 func (o Operation) Title() string {
 	call := strings.TrimSpace(o.Tool + " " + strings.Join(o.Paths, " "))
 	return strings.Join(strings.Fields(cmp.Or(o.Label, o.Prompt, o.Command, call)), " ")
+}
+
+// UndoCommand returns the one that takes it back.
+func (o Operation) UndoCommand() string {
+	if o.NeedsGit {
+		return "uhoh undo " + o.ID + " --git"
+	}
+	return "uhoh undo " + o.ID
 }
 
 // viewer describes the operations of a logbook.
@@ -116,7 +126,10 @@ func (v viewer) view(o *operation) (Operation, error) {
 	spans := v.spans(o)
 	view.Changes = v.changes(v.history(), spans)
 	view.Summary, view.Rewrite = v.rewritten(o.Event, cmp.Or(SummarizeChanges(view.Changes, false), "nothing changed"))
-	view.Undone = len(v.pending(spans)) == 0 && slices.ContainsFunc(v.eventsIn(spans), v.stands)
+	pending := v.pending(spans)
+	view.Undone = len(pending) == 0 && slices.ContainsFunc(v.eventsIn(spans), v.stands)
+	view.NeedsGit = slices.ContainsFunc(pending, func(e recovery.Event) bool { return e.DeletedRefs > 0 }) ||
+		len(view.Changes) == 1 && view.Changes[0].Files.Total() == 0 && !v.changesAnything(o, false) && v.changesAnything(o, true)
 	return view, nil
 }
 

@@ -102,7 +102,7 @@ func (v viewer) vouched(o *operation, inner []*operation) (sealed bool, err erro
 func (v viewer) retreat(view Operation, all []*operation) (w Retreat, err error) {
 	w = Retreat{Rows: []string{}, Beyond: []string{}}
 	if len(view.Changes) > 0 && !view.Undone {
-		w.Undo = "uhoh undo " + view.ID
+		w.Undo = view.UndoCommand()
 	}
 	for _, o := range all {
 		for _, id := range o.SavedRows {

@@ -132,6 +132,9 @@ func (r *reverser) run(ctx context.Context) (*Reversal, error) {
 	}
 	err := r.apply(ctx)
 	r.collect()
+	if err == nil && r.Kind == KindUndo && slices.ContainsFunc(r.Sources, func(s *Recovery) bool { return s.LeavesRefs }) {
+		r.warn("for git's refs, run `uhoh undo %s --git`; without the id, that would go one operation further back", r.Operation.ID)
+	}
 	return r.Reversal, err
 }
 

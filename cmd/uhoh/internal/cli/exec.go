@@ -90,11 +90,15 @@ func (c *cli) runOperation(ctx context.Context, a *app.App, command app.Command,
 }
 
 func lossLine(o app.Operation) string {
+	undo := "uhoh undo"
+	if o.NeedsGit {
+		undo = o.UndoCommand()
+	}
 	if lost := app.SummarizeChanges(o.Changes, true); lost != "" {
-		return fmt.Sprintf("uhoh: %s lost data (%s). `uhoh undo` takes it back.", o.ID, lost)
+		return fmt.Sprintf("uhoh: %s lost data (%s). `%s` takes it back.", o.ID, lost, undo)
 	}
 	if len(o.Changes) > 0 { // an edit overwrites, so "lost nothing" would promise too much
-		return fmt.Sprintf("uhoh: %s deleted nothing (%s). `uhoh undo` takes it back.", o.ID, o.Summary)
+		return fmt.Sprintf("uhoh: %s deleted nothing (%s). `%s` takes it back.", o.ID, o.Summary, undo)
 	}
 	return fmt.Sprintf("uhoh: %s lost nothing (%s).", o.ID, o.Summary)
 }

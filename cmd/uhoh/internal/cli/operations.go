@@ -128,7 +128,7 @@ func (c *cli) showOperation(ctx context.Context, a *app.App, id string) error {
 		}
 		if len(o.Changes) > 0 && !o.Undone {
 			c.line("")
-			c.line("`uhoh undo %s --dry-run` shows what taking it back would do.", o.ID)
+			c.line("`%s --dry-run` shows what taking it back would do.", o.UndoCommand())
 		}
 	})
 }

@@ -141,17 +141,19 @@ func (c *cli) printReversal(r *app.Reversal) {
 }
 
 func (c *cli) printReversalOutcome(r *app.Reversal) {
-	written, again := false, "without --dry-run"
+	written, noted, again := false, false, "without --dry-run"
 	for _, source := range r.Sources {
-		written = written || !source.Empty()
+		written, noted = written || !source.Empty(), noted || len(source.Warnings) > 0
 	}
 	if r.Kind == app.KindUndo && len(r.Cascade) == 0 {
-		again = "as `uhoh undo " + r.Operation.ID + "`"
+		again = "as `uhoh undo " + r.Operation.ID + "`, with the same options"
 	} else if r.Kind == app.KindRewind {
 		again = "with --apply"
 	}
 	c.line("")
 	switch {
+	case !written && noted:
+		c.line("Nothing to do, apart from what is noted above.")
 	case !written:
 		c.line("Nothing to do: all that can be taken back is already as it was.")
 	case !r.Applied:

@@ -135,7 +135,7 @@ func (t *text) outcome(applied, empty bool, blocking int64, in consent, again, d
 	switch {
 	case blocking > 0:
 	case empty:
-		t.line("Nothing to do: all that can be brought back is already as it was.")
+		t.line("Nothing to do: all that this call can bring back is already as it was.")
 	case applied:
 		t.line("Done and verified. %s", done)
 	case !in.applies():
