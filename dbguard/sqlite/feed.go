@@ -23,7 +23,7 @@ const (
 var _ engine.Feeder = (*database)(nil)
 
 func (d *database) Offer(context.Context) (engine.Offer, error) {
-	offer := engine.Offer{Mode: "wal", Limits: []string{"Single commits are only seen while the daemon runs: `uhoh start`."}}
+	offer := engine.Offer{Mode: "wal", Limits: []string{"Single commits are only seen while the daemon runs. `uhoh service-install` starts it at each login."}}
 	if !tailable {
 		offer.Obstacle = "The WAL is not followed on Windows, where holding it open could keep SQLite from making the next one."
 		return offer, nil

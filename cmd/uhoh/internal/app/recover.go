@@ -50,7 +50,9 @@ type Recovery struct {
 	// Siblings hold the rest of what the same look found. Sibling is the last of them.
 	Siblings []Event `json:"siblings,omitempty"`
 	Sibling  *Event  `json:"sibling,omitempty"`
-	Applied  bool    `json:"applied"`
+	// StillLost has the newest few of the source's other critical losses from about that time, unless they are back.
+	StillLost []Event `json:"still_lost,omitempty"`
+	Applied   bool    `json:"applied"`
 	// RecoveryID is the event that records the recovery, and can be recovered in turn.
 	RecoveryID int64 `json:"recovery_id,omitempty"`
 	// Exported is the file that was written, and Encrypted says how.
@@ -101,11 +103,9 @@ func (a *App) recoverEvent(ctx context.Context, e recovery.Event, o RecoveryOpti
 	if e.Type == recovery.RowsSaved {
 		r.ExactAsOf = e.Time
 	}
-	for _, near := range []int64{e.ID - 2, e.ID - 1, e.ID + 1, e.ID + 2} {
-		other, err := a.ledger.Event(near)
-		if err == nil && other.SourceID == e.SourceID && other.Recoverable() && !other.Partial && !e.Partial && other.After.Time.Equal(e.After.Time) {
-			r.Sibling = new(viewEvent(other, source))
-			r.Siblings = append(r.Siblings, *r.Sibling)
+	if a.addSiblings(r, e, source); e.Loss && o.Into == nil {
+		if err := a.addStillLost(ctx, r, e, source); err != nil {
+			return nil, err
 		}
 	}
 	return withStore(ctx, a, func(store recovery.Store) (*Recovery, error) {

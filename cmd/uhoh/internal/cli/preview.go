@@ -35,12 +35,15 @@ func (c *cli) printPreview(r *app.Recovery) {
 		c.line("The saved data is exact as of %s.", clock(r.ExactAsOf))
 	}
 	c.printPlan(r)
-	if len(r.Warnings) > 0 || r.Sibling != nil {
+	if len(r.Warnings)+len(r.Siblings)+len(r.StillLost) > 0 {
 		c.line("")
 	}
 	c.printWarnings(r.Warnings)
 	for _, s := range r.Siblings {
 		c.line("Event %d was seen at the same moment and is not reversed by this: %s.", s.ID, s.Summary)
+	}
+	for _, e := range r.StillLost {
+		c.paint(yellow, "Event %d is another loss of that time, and is not recovered yet: %s.", e.ID, e.Summary)
 	}
 }
 

@@ -154,6 +154,9 @@ func (t *text) recovery(r *app.Recovery, in consent, again string) {
 	for _, s := range r.Siblings {
 		t.line("Event %d was seen at the same moment and is not reversed by this: %s.", s.ID, s.Summary)
 	}
+	for _, e := range r.StillLost {
+		t.line("Event %d is another loss of that time, and is not recovered yet: %s.", e.ID, e.Summary)
+	}
 	t.plan(r)
 }
 

@@ -101,6 +101,7 @@ function open(request) {
 /** @param {API.Recovery} r @param {API.Effect[]} [effects] @returns {Plan} */
 function single(r, effects = []) {
   const warnings = (r.siblings ?? []).filter((e) => e.loss).map((e) => `event ${e.id} happened at the same time, and is recovered on its own: ${e.summary}`);
+  warnings.push(...(r.still_lost ?? []).map((e) => `event ${e.id} is another loss of that time, and is not recovered yet: ${e.summary}`));
   const takeBack = () => recoverEvent({ id: Number(r.recovery_id), type: "recovered", time: "", summary: `What it wrote to ${r.source} is reversed. Later work stays.` });
   return { sources: [r], effects, warnings, applied: r.applied, takeBack };
 }
