@@ -3,6 +3,7 @@ package recovery
 import (
 	"cmp"
 	"slices"
+	"time"
 )
 
 // Mark is where one source stood at a checkpoint.
@@ -11,8 +12,28 @@ type Mark struct {
 	State  State `json:"state"`
 	// Event is the ID of the source's newest event at that moment.
 	Event int64 `json:"event"`
-	// Failure says why the source could not be read. State is then an older one.
-	Failure string `json:"failure,omitempty"`
+	// Failure says why the source could not be read, and Failed when. State is then an older one.
+	Failure string    `json:"failure,omitempty"`
+	Failed  time.Time `json:"failed,omitzero"`
+}
+
+// MayHide reports whether e, which a later look found, may have happened before a mark that failed.
+// A feed dates what it tells. Without one, that is all that the next look found.
+func (m Mark) MayHide(e Event) bool {
+	switch {
+	case m.Failure == "" || e.ID <= m.Event || e.Before.Ref.IsZero():
+		return false
+	case m.Failed.IsZero():
+		return e.Before.Ref == m.State.Ref && e.Before.Time.Equal(m.State.Time)
+	case e.Exact:
+		return !e.After.Time.After(m.Failed)
+	}
+	return !e.Before.Time.After(m.Failed) && !e.Before.Seen.After(m.Failed)
+}
+
+// hides reports whether e surely did, though some feeds tell only whole seconds.
+func (m Mark) hides(e Event) bool {
+	return m.MayHide(e) && e.Exact && e.After.Time.Add(time.Second).Before(m.Failed)
 }
 
 // Span is the stretch of one source's history between two checkpoints.
@@ -22,11 +43,9 @@ type Span struct {
 	Paths []string
 }
 
-// Holds reports whether e happened in the span. If the source was out of reach at
-// its end, what the next look found may have happened in it, and counts too.
+// Holds reports whether e happened in the span, or may have while the source was out of reach.
 func (s Span) Holds(e Event) bool {
-	unseen := s.To.Failure != "" && e.Before.Ref == s.To.State.Ref && e.Before.Time.Equal(s.To.State.Time)
-	return e.SourceID == s.From.Source && e.ID > s.From.Event && (e.ID <= s.To.Event || unseen)
+	return e.SourceID == s.From.Source && e.ID > s.From.Event && !s.From.hides(e) && (e.ID <= s.To.Event || s.To.MayHide(e))
 }
 
 // Stretch is a difference between two states that is to be taken back as a whole.
@@ -42,6 +61,11 @@ type Stretch struct {
 func Stretches(spans []Span, events []Event, stands func(Event) bool) (all []Stretch) {
 	for _, span := range unite(spans) {
 		held := slices.DeleteFunc(slices.Clone(events), func(e Event) bool { return !span.Holds(e) || e.Artifact.IsZero() || e.Partial })
+		for _, e := range events {
+			if span.From.hides(e) {
+				span.From.State = e.After
+			}
+		}
 		for _, s := range span.cut(held, stands) {
 			if n := len(all) - 1; n >= 0 && all[n].After.Ref == s.Before.Ref && all[n].Paths == nil && s.Paths == nil {
 				all[n].After, all[n].Events = s.After, append(all[n].Events, s.Events...)

@@ -45,3 +45,25 @@ func TestStretches(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatAFailedMarkHides(t *testing.T) {
+	at := func(second int64) time.Time { return time.Unix(second, 0) }
+	last := State{Ref: Ref{1}, Time: at(1), Seen: at(5)}
+	mark := Mark{State: last, Event: 1, Failure: "down", Failed: at(10)}
+	for name, c := range map[string]struct {
+		e         Event
+		may, sure bool
+	}{
+		"a commit before it":         {Event{ID: 2, Exact: true, Before: last, After: State{Time: at(8)}}, true, true},
+		"one in the same second":     {Event{ID: 3, Exact: true, Before: last, After: State{Time: at(10)}}, true, false},
+		"one after it":               {Event{ID: 2, Exact: true, Before: last, After: State{Time: at(11)}}, false, false},
+		"what the next look found":   {Event{ID: 2, Before: last, After: State{Time: at(60)}}, true, false},
+		"what a later one found":     {Event{ID: 2, Before: State{Ref: last.Ref, Time: last.Time, Seen: at(30)}, After: State{Time: at(60)}}, false, false},
+		"what follows a late commit": {Event{ID: 3, Before: State{Ref: Ref{2}, Time: at(11), Seen: last.Seen}, After: State{Time: at(60)}}, false, false},
+		"a baseline":                 {Event{ID: 2, After: State{Time: at(60)}}, false, false},
+	} {
+		if may, sure := mark.MayHide(c.e), mark.hides(c.e); may != c.may || sure != c.sure {
+			t.Errorf("%s: may be hidden: %v, surely: %v", name, may, sure)
+		}
+	}
+}

@@ -59,6 +59,7 @@ func (a *App) checkpoint(ctx context.Context, p *project) ([]recovery.Mark, erro
 	for i, m := range marks {
 		if failure, _ := failures.Load(m.Source); failure != nil {
 			marks[i].Failure = strings.ReplaceAll(fmt.Sprint(failure), context.DeadlineExceeded.Error(), "it took too long")
+			marks[i].Failed = time.Now().UTC()
 		}
 	}
 	return marks, err

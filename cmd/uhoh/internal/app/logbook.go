@@ -180,7 +180,10 @@ func (b *logbook) within(s recovery.Span) (held []recovery.Event) {
 
 // isRecovery reports whether e is the work of a recovery, which belongs to no operation.
 func (b *logbook) isRecovery(e recovery.Event) bool {
-	return e.Type == recovery.Recovered || e.Preparing || slices.ContainsFunc(b.reversing, func(s recovery.Span) bool { return s.Holds(e) })
+	return e.Type == recovery.Recovered || e.Preparing || slices.ContainsFunc(b.reversing, func(s recovery.Span) bool {
+		// What was only found meanwhile or afterwards, in a source that had been out of reach, is not its work.
+		return s.Holds(e) && e.ID <= s.To.Event && !s.From.MayHide(e)
+	})
 }
 
 // stands reports whether an undo leaves e alone.

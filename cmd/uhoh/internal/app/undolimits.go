@@ -23,12 +23,7 @@ func (r *reverser) warnOfLimits(o *operation) error {
 			r.warn("the agent did not report both ends of %s, so changes around it count as its own", leaf.name())
 		}
 		for _, s := range spans {
-			name := r.sources[s.From.Source].Name
-			if events := r.within(s); s.From.Failure != "" && len(events) > 0 {
-				r.warn("%s could not be read when %s began, so its changes count from %s", name, leaf.name(), s.From.State.Seen.Local().Format(time.DateTime))
-			} else if s.To.Failure != "" && len(events) == 0 {
-				r.warn("%s could not be read after %s, so nothing there is taken back: %s", name, leaf.name(), s.To.Failure)
-			}
+			r.warnOfOutage(leaf, s)
 		}
 		for _, e := range r.eventsIn(spans) {
 			if e.Artifact.IsZero() && (e.Type == recovery.Gap || e.Type == recovery.Snapshot) && e.Note != "" {
@@ -39,6 +34,30 @@ func (r *reverser) warnOfLimits(o *operation) error {
 		}
 	}
 	return nil
+}
+
+// warnOfOutage says what is unsure about a span whose source could not be read at one of its ends.
+func (r *reverser) warnOfOutage(leaf *operation, s recovery.Span) {
+	name, held := r.sources[s.From.Source].Name, r.pending([]recovery.Span{s})
+	if s.From.Failure != "" && len(held) > 0 {
+		r.warn("%s could not be read when %s began, so its changes count from %s", name, leaf.name(), held[0].Before.Seen.Local().Format(time.DateTime))
+	}
+	if s.To.Failure == "" {
+		return
+	}
+	if now, _ := markOf(r.at.marks, s.From.Source); now.Failure != "" && !now.State.Seen.After(s.To.Failed) {
+		r.warn("%s could not be read after %s, so nothing there is taken back; once it can, run `uhoh undo %[2]s` again: %s", name, leaf.name(), now.Failure)
+	}
+	for _, e := range r.logbook.events[s.From.Source] {
+		if e.ID <= s.To.Event || e.Artifact.IsZero() || r.stands(e) || !e.After.Time.After(s.To.Failed) {
+			continue
+		}
+		if s.Holds(e) {
+			r.warn("%s could not be read after %s, so its changes count until %s", name, leaf.name(), e.After.Time.Local().Format(time.DateTime))
+		} else if e.Transactions > 1 && !e.Before.Time.After(s.To.Failed) {
+			r.warn("%s could not be read after %s. Event %d stays, though its first transactions may belong to that; `uhoh show %[3]d` lists them", name, leaf.name(), e.ID)
+		}
+	}
 }
 
 // warnOfParallel names the other calls that share changes with the targets, as those that run side by side do.
