@@ -147,7 +147,8 @@ func (c *Commit) pass(s Store, stage Stage, seen time.Time) error {
 	if !at.After(before.Time) && !setBack {
 		at = before.Time.Add(time.Nanosecond)
 	}
-	if before.Seen = seen; stage.Exact {
+	// A stage without a time of its own may lie anywhere since the last look.
+	if before.Seen = seen; stage.Exact && !stage.Time.IsZero() {
 		before.Seen = at
 	}
 	after := State{Ref: stage.Ref, Time: at, Seen: at}

@@ -18,14 +18,14 @@ type Mark struct {
 }
 
 // MayHide reports whether e, which a later look found, may have happened before a mark that failed.
-// A feed dates what it tells. Without one, that is all that the next look found.
+// That is what a feed dates before it, and all that the next look found without a date.
 func (m Mark) MayHide(e Event) bool {
 	switch {
 	case m.Failure == "" || e.ID <= m.Event || e.Before.Ref.IsZero():
 		return false
 	case m.Failed.IsZero():
 		return e.Before.Ref == m.State.Ref && e.Before.Time.Equal(m.State.Time)
-	case e.Exact:
+	case e.Exact && e.Members > 1:
 		return !e.After.Time.After(m.Failed)
 	}
 	return !e.Before.Time.After(m.Failed) && !e.Before.Seen.After(m.Failed)

@@ -49,18 +49,21 @@ func TestStretches(t *testing.T) {
 func TestWhatAFailedMarkHides(t *testing.T) {
 	at := func(second int64) time.Time { return time.Unix(second, 0) }
 	last := State{Ref: Ref{1}, Time: at(1), Seen: at(5)}
+	heldUntil := func(second int64) State { return State{Ref: last.Ref, Time: last.Time, Seen: at(second)} }
 	mark := Mark{State: last, Event: 1, Failure: "down", Failed: at(10)}
 	for name, c := range map[string]struct {
 		e         Event
 		may, sure bool
 	}{
-		"a commit before it":         {Event{ID: 2, Exact: true, Before: last, After: State{Time: at(8)}}, true, true},
-		"one in the same second":     {Event{ID: 3, Exact: true, Before: last, After: State{Time: at(10)}}, true, false},
-		"one after it":               {Event{ID: 2, Exact: true, Before: last, After: State{Time: at(11)}}, false, false},
-		"what the next look found":   {Event{ID: 2, Before: last, After: State{Time: at(60)}}, true, false},
-		"what a later one found":     {Event{ID: 2, Before: State{Ref: last.Ref, Time: last.Time, Seen: at(30)}, After: State{Time: at(60)}}, false, false},
-		"what follows a late commit": {Event{ID: 3, Before: State{Ref: Ref{2}, Time: at(11), Seen: last.Seen}, After: State{Time: at(60)}}, false, false},
-		"a baseline":                 {Event{ID: 2, After: State{Time: at(60)}}, false, false},
+		"a commit before it":           {Event{ID: 2, Exact: true, Before: heldUntil(8), After: State{Time: at(8)}}, true, true},
+		"one in the same second":       {Event{ID: 3, Exact: true, Before: heldUntil(10), After: State{Time: at(10)}}, true, false},
+		"one after it":                 {Event{ID: 2, Exact: true, Before: heldUntil(11), After: State{Time: at(11)}}, false, false},
+		"a group that goes on past it": {Event{ID: 2, Exact: true, Members: 2, Before: heldUntil(8), After: State{Time: at(11)}}, false, false},
+		"DDL without a time":           {Event{ID: 2, Exact: true, Before: last, After: State{Time: at(60)}}, true, false},
+		"what the next look found":     {Event{ID: 2, Before: last, After: State{Time: at(60)}}, true, false},
+		"what a later one found":       {Event{ID: 2, Before: heldUntil(30), After: State{Time: at(60)}}, false, false},
+		"what follows a late commit":   {Event{ID: 3, Before: State{Ref: Ref{2}, Time: at(11), Seen: last.Seen}, After: State{Time: at(60)}}, false, false},
+		"a baseline":                   {Event{ID: 2, After: State{Time: at(60)}}, false, false},
 	} {
 		if may, sure := mark.MayHide(c.e), mark.hides(c.e); may != c.may || sure != c.sure {
 			t.Errorf("%s: may be hidden: %v, surely: %v", name, may, sure)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -82,4 +83,17 @@ func TestUndoAcrossAnOutage(t *testing.T) {
 			}
 		})
 	}
+}
+
+// Without a superuser there are no event triggers, so the feed has no time for a drop.
+func TestUndoAcrossAnOutageForAPlainOwner(t *testing.T) {
+	t.Parallel()
+	db := testenv.Private(t, testenv.Postgres18).NewDatabase(t)
+	o := outage{newAgent(newUser(t)), db}
+	db.Exec(t, "CREATE ROLE plain LOGIN PASSWORD 'pw'; ALTER DATABASE "+db.Name+" OWNER TO plain; SET ROLE plain;"+migrated)
+	login, err := url.Parse(db.URL)
+	o.check(err)
+	login.User = url.UserPassword("plain", "pw")
+	o.run("db", "add", login.String(), "--name", "app", "--local", "--mode", "triggers")
+	o.undoesWhatItHidLater()
 }
