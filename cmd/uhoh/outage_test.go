@@ -47,6 +47,25 @@ func (o outage) keepsWorkFromAfterTheNextLook() {
 	o.wantQuery(o.db, "SELECT * FROM sessions", "1|0")
 }
 
+func (o outage) waitsForWhatIsUnknown() {
+	rows := o.db.Dump(o.T)
+	o.edit("notes", "an earlier turn's")
+	o.prompt("stop the server")
+	o.shell("make down", func() {
+		o.db.Exec(o.T, "DELETE FROM items")
+		o.stop()
+	})
+	wantText(o.T, o.run("operations"), "app could not be read afterwards")
+	wantText(o.T, o.fails(1, "undo"), "it is not known what there is to undo", "start its server")
+	o.start()
+	o.run("undo")
+	o.wantContent(o.db, rows)
+	wantText(o.T, o.tree(), "an earlier turn's")
+	if output := o.run("operations"); strings.Contains(output, "could not be read") {
+		o.Error(output)
+	}
+}
+
 func (o outage) tellsTransactionsApartByTheirTimes() {
 	o.db.Exec(o.T, "DELETE FROM migrations")
 	nextSecond()
@@ -77,6 +96,8 @@ func TestUndoAcrossAnOutage(t *testing.T) {
 			o.undoesWhatItHidLater()
 			o.prompt("tidy up")
 			o.keepsWorkFromAfterTheNextLook()
+			o.prompt("take notes")
+			o.waitsForWhatIsUnknown()
 			if mode != "snapshot" {
 				o.prompt("reset")
 				o.tellsTransactionsApartByTheirTimes()
@@ -96,4 +117,17 @@ func TestUndoAcrossAnOutageForAPlainOwner(t *testing.T) {
 	login.User = url.UserPassword("plain", "pw")
 	o.run("db", "add", login.String(), "--name", "app", "--local", "--mode", "triggers")
 	o.undoesWhatItHidLater()
+}
+
+func TestLatestAppliesNoLossFromBeforeAnOutage(t *testing.T) {
+	t.Parallel()
+	db := testenv.Private(t, testenv.Postgres18).NewDatabase(t)
+	o := outage{guardBoth(newUser(t), db), db}
+	o.remove(".env")
+	o.run("commit")
+	nextSecond()
+	o.stop()
+	wantText(t, o.run("recover", "latest", "--apply"), "app has gone out of reach since", "create .env", "Nothing was changed")
+	o.remove("schema.sql")
+	wantText(t, o.run("recover", "latest", "--apply"), "create schema.sql", "Recovered and verified")
 }

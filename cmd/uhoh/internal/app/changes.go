@@ -139,6 +139,15 @@ func countFiles(fates map[string]filesnap.Status) (count recovery.FileCount) {
 	return count
 }
 
+// summarizeOperation does not say that nothing changed where that is not known.
+func summarizeOperation(changes []Change, unread []string) string {
+	line := SummarizeChanges(changes, false)
+	if len(unread) > 0 {
+		line = strings.TrimPrefix(line+"; "+strings.Join(unread, ", ")+" could not be read afterwards", "; ")
+	}
+	return cmp.Or(line, "nothing changed")
+}
+
 // SummarizeChanges puts changes in one line, or with lost set only the losses among them.
 func SummarizeChanges(changes []Change, lost bool) string {
 	var parts []string

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"time"
 
 	"uhoh/filesnap"
 	"uhoh/recovery"
@@ -19,6 +20,8 @@ const (
 	// mendedNote has the newest event's id from when a loss was found to be back. It steers only Latest
 	// and status: an undo must go on seeing the loss, or it would take back the mending alone.
 	mendedNote = "mended"
+	// sameLook is how far apart one command may find things in two sources.
+	sameLook = time.Second
 )
 
 // latestLoss returns the newest loss that has been neither recovered nor found mended. wanted may be nil.
@@ -76,11 +79,26 @@ func (a *App) recoverLatest(ctx context.Context, o RecoveryOptions) (*Recovery, 
 	if err != nil {
 		return nil, err
 	}
+	if name := a.outOfReachSince(chosen, e); name != "" && o.Apply && o.Whole() {
+		o.Apply = false
+		a.notice("%s has gone out of reach since event %d, and may have a newer loss, so this is only a preview.", name, e.ID)
+	}
 	r, err := a.recoverEvent(ctx, e, o)
 	if err == nil && o.Whole() && r.needless() {
 		return a.previewNextLoss(ctx, chosen, r, o)
 	}
 	return r, err
+}
+
+// outOfReachSince names another source whose outage began after e. Its server may have gone with its data.
+func (a *App) outOfReachSince(chosen selection, e recovery.Event) string {
+	for _, id := range slices.Sorted(maps.Keys(chosen.all)) {
+		head, err := a.ledger.Head(id)
+		if err == nil && id != e.SourceID && head.Failure != nil && head.Failure.Since.Sub(e.Time) > sameLook {
+			return chosen.all[id].Name
+		}
+	}
+	return ""
 }
 
 // latestLossOfPaths returns otherwise if no loss has any of them, as for git's own data.

@@ -178,6 +178,23 @@ func (b *logbook) within(s recovery.Span) (held []recovery.Event) {
 	return held
 }
 
+// unread names the sources that went out of reach during some spans, and have not been read since.
+func (b *logbook) unread(spans []recovery.Span) (names []string) {
+	for _, s := range spans {
+		if name := b.sources[s.From.Source].Name; s.From.Failure == "" && b.endsUnseen(s) && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// endsUnseen reports whether it is still unknown how a span left its source.
+func (b *logbook) endsUnseen(s recovery.Span) bool {
+	now, guarded := markOf(b.at.marks, s.From.Source)
+	outOfReach := now.Failure != "" || guarded && b.sources[now.Source].Head.Failure != nil
+	return outOfReach && s.To.Failure != "" && !now.State.Seen.After(s.To.Failed)
+}
+
 // isRecovery reports whether e is the work of a recovery, which belongs to no operation.
 func (b *logbook) isRecovery(e recovery.Event) bool {
 	return e.Type == recovery.Recovered || e.Preparing || slices.ContainsFunc(b.reversing, func(s recovery.Span) bool {

@@ -191,7 +191,7 @@ func (v viewer) close(o *operation, after []recovery.Mark, s *secrets) (Operatio
 	}
 	changes := v.changes(v.history(), v.spans(o))
 	e := &recovery.Event{Time: o.Ended, Description: recovery.Description{Type: recovery.Operation, Severity: recovery.Info,
-		Note: o.title() + ": " + cmp.Or(SummarizeChanges(changes, false), "nothing changed")}}
+		Note: o.title() + ": " + summarizeOperation(changes, v.unread(v.spans(o)))}}
 	switch {
 	case o.Kind == KindCall && o.Dangerous:
 		e.Type, e.Severity = recovery.DangerousAgentAction, recovery.Warn

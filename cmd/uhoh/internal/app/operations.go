@@ -52,6 +52,8 @@ type Operation struct {
 	Rewrite
 	Changes []Change `json:"changes"`
 	Effects []Effect `json:"effects"`
+	// Unread names the sources that went out of reach during it and still are, so that Changes may lack some.
+	Unread []string `json:"unread,omitempty"`
 	// DBSnapshots are those that exec tied to it.
 	DBSnapshots []RowSnapshot `json:"db_snapshots,omitempty"`
 	// Undone says that all its changes have been taken back.
@@ -125,7 +127,8 @@ func (v viewer) view(o *operation) (Operation, error) {
 	}
 	spans := v.spans(o)
 	view.Changes = v.changes(v.history(), spans)
-	view.Summary, view.Rewrite = v.rewritten(o.Event, cmp.Or(SummarizeChanges(view.Changes, false), "nothing changed"))
+	view.Unread = v.unread(spans)
+	view.Summary, view.Rewrite = v.rewritten(o.Event, summarizeOperation(view.Changes, view.Unread))
 	pending := v.pending(spans)
 	view.Undone = len(pending) == 0 && slices.ContainsFunc(v.eventsIn(spans), v.stands)
 	view.NeedsGit = slices.ContainsFunc(pending, func(e recovery.Event) bool { return e.DeletedRefs > 0 }) ||

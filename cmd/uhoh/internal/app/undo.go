@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"uhoh/dbguard"
@@ -65,6 +66,10 @@ func (v viewer) latestWork(git bool) (target *operation, passed []*operation, er
 		pending := v.pending(v.spans(leaf))
 		if len(pending) > 0 && v.changesAnything(o, git) {
 			return o, slices.DeleteFunc(passed, func(other *operation) bool { return other == o }), nil
+		}
+		if unread := v.unread(v.spans(leaf)); len(unread) > 0 && !v.changesAnything(o, git) {
+			return nil, nil, recovery.WithHint(fmt.Errorf("%s could not be read after %s, so it is not known what there is to undo; nothing was changed", strings.Join(unread, ", "), o.name()),
+				"start its server, even an empty one, and run this again; `uhoh undo <id>` takes back an earlier operation, and `uhoh status` says what is wrong")
 		}
 		if len(v.pending(v.spans(o))) == 0 && !slices.ContainsFunc(v.eventsIn(v.spans(o)), v.stands) || len(pending) > 0 {
 			passed = append(passed, o)

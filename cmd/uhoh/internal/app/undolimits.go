@@ -45,7 +45,7 @@ func (r *reverser) warnOfOutage(leaf *operation, s recovery.Span) {
 	if s.To.Failure == "" {
 		return
 	}
-	if now, _ := markOf(r.at.marks, s.From.Source); now.Failure != "" && !now.State.Seen.After(s.To.Failed) {
+	if now, _ := markOf(r.at.marks, s.From.Source); r.endsUnseen(s) {
 		r.warn("%s could not be read after %s, so nothing there is taken back; once it can, run `uhoh undo %[2]s` again: %s", name, leaf.name(), now.Failure)
 	}
 	for _, e := range r.logbook.events[s.From.Source] {

@@ -97,6 +97,9 @@ func lossLine(o app.Operation) string {
 	if lost := app.SummarizeChanges(o.Changes, true); lost != "" {
 		return fmt.Sprintf("uhoh: %s lost data (%s). `%s` takes it back.", o.ID, lost, undo)
 	}
+	if o.Unread != nil {
+		return fmt.Sprintf("uhoh: it is not known yet what %s lost (%s). `%s` takes it back once that can be read.", o.ID, o.Summary, undo)
+	}
 	if len(o.Changes) > 0 { // an edit overwrites, so "lost nothing" would promise too much
 		return fmt.Sprintf("uhoh: %s deleted nothing (%s). `%s` takes it back.", o.ID, o.Summary, undo)
 	}
