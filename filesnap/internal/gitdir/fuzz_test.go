@@ -39,6 +39,26 @@ func FuzzRefs(f *testing.F) {
 	})
 }
 
+func FuzzStashLog(f *testing.F) {
+	f.Add("2222222222\n", "0000000000 1111111111 n <e> 1 +0000\tWIP\n1111111111 2222222222 n <e> 2 +0000\tWIP\n")
+	f.Fuzz(func(t *testing.T, newest, log string) {
+		m := &memory{}
+		folder := func(name string, inside ...tree.Entry) tree.Entry {
+			return *tree.Entry{Name: name, Kind: tree.Folder}.WithListing(inside)
+		}
+		dir := folder("", folder("logs", folder("refs", m.file("stash", log))), folder("refs", m.file("stash", newest)))
+		refs, err := ReadRefs(&tree.Reader{Store: m}, &dir)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for name, id := range refs {
+			if id != "" && (!IsStash(name) || !strings.Contains(newest+log, id) || strings.Contains(id, "\n")) {
+				t.Errorf("%q holds %q", name, id)
+			}
+		}
+	})
+}
+
 // FuzzChecksums has a damaged object or pack fail, whatever the damage.
 func FuzzChecksums(f *testing.F) {
 	f.Add([]byte("x\x01K\xca\xc9OR0`\x00\x00\t\xb0\x01\xf0!"))
