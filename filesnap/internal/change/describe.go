@@ -51,7 +51,7 @@ func Describe(r *tree.Reader, before, after *tree.Entry, t Thresholds, same Same
 		}
 		changes = append(changes, loss)
 	}
-	if n := git.countDeleted(len(d.Within(Everything())) > 0); n > 0 {
+	if n := git.countDeleted(d); n > 0 {
 		changes[0].Loss, changes[0].DeletedRefs = true, n
 	}
 	changes = append(changes, d.change(Added))

@@ -18,7 +18,8 @@ type repositories struct {
 }
 
 // countDeleted takes a stash that went while files changed for one that was applied.
-func (all repositories) countDeleted(filesChanged bool) (n int64) {
+func (all repositories) countDeleted(d *Difference) (n int64) {
+	filesChanged := slices.ContainsFunc(all.deleted, gitdir.IsStash) && len(d.Within(Everything())) > 0
 	for _, name := range all.deleted {
 		if !filesChanged || !gitdir.IsStash(name) {
 			n++

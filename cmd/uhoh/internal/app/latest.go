@@ -36,6 +36,14 @@ func (a *App) latestLoss(chosen selection, wanted func(recovery.Event) bool) (re
 	return found, check()
 }
 
+// unrecoveredAlerts returns the alerts since a time that are losses and could still be recovered, newest first. Source 0 is any.
+func (a *App) unrecoveredAlerts(ctx context.Context, source int64, since time.Time) ([]recovery.Event, error) {
+	events, check := a.ledger.Events(ledger.Filter{Source: source, Since: since, Alerts: true})
+	alerts := slices.Collect(events)
+	recoveredBy, err := a.ledger.RecoveredBy(ctx, alerts)
+	return slices.DeleteFunc(alerts, func(e recovery.Event) bool { return !e.Loss || !e.Recoverable() || recoveredBy[e.ID] != 0 }), cmp.Or(check(), err)
+}
+
 // foundMended is false again once a recovery has taken back something that may have been the mending.
 func (a *App) foundMended(e recovery.Event) bool {
 	then := annotation[int64](a, e.ID, mendedNote)
@@ -79,9 +87,11 @@ func (a *App) recoverLatest(ctx context.Context, o RecoveryOptions) (*Recovery, 
 	if err != nil {
 		return nil, err
 	}
-	if name := a.outOfReachSince(chosen, e); name != "" && o.Apply && o.Whole() {
-		o.Apply = false
-		a.notice("%s has gone out of reach since event %d, and may have a newer loss, so this is only a preview.", name, e.ID)
+	if o.Apply && o.Whole() {
+		if name := a.outOfReachSince(chosen, e); name != "" {
+			o.Apply = false
+			a.notice("%s has gone out of reach since event %d, and may have a newer loss, so this is only a preview.", name, e.ID)
+		}
 	}
 	r, err := a.recoverEvent(ctx, e, o)
 	if err == nil && o.Whole() && r.needless() {

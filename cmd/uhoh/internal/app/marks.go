@@ -189,9 +189,10 @@ func (v viewer) close(o *operation, after []recovery.Mark, s *secrets) (Operatio
 		own, err := fatesOf(v.history(), []recovery.Stretch{whole})
 		o.Alone = err == nil && len(own) > 0 && len(own) == len(all)
 	}
-	changes := v.changes(v.history(), v.spans(o))
+	spans := v.spans(o)
+	changes := v.changes(v.history(), spans)
 	e := &recovery.Event{Time: o.Ended, Description: recovery.Description{Type: recovery.Operation, Severity: recovery.Info,
-		Note: o.title() + ": " + summarizeOperation(changes, v.unread(v.spans(o)))}}
+		Note: o.title() + ": " + summarizeOperation(changes, v.unread(spans))}}
 	switch {
 	case o.Kind == KindCall && o.Dangerous:
 		e.Type, e.Severity = recovery.DangerousAgentAction, recovery.Warn

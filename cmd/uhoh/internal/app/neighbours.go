@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -30,19 +29,13 @@ func (a *App) addSiblings(r *Recovery, e recovery.Event, source ledger.Source) {
 
 // addStillLost names the grave losses around e, so that nobody takes its recovery for the whole way back.
 func (a *App) addStillLost(ctx context.Context, r *Recovery, e recovery.Event, source ledger.Source) error {
-	alerts, check := a.ledger.Events(ledger.Filter{Source: e.SourceID, Since: e.Time.Add(-sameAccident), Alerts: true})
-	var near []recovery.Event
-	for other := range alerts {
+	losses, err := a.unrecoveredAlerts(ctx, e.SourceID, e.Time.Add(-sameAccident))
+	for _, other := range losses {
 		named := other.ID == e.ID || slices.ContainsFunc(r.Siblings, func(s Event) bool { return s.ID == other.ID })
-		if !named && other.Loss && other.Severity == recovery.Critical && other.Recoverable() && other.Time.Sub(e.Time) <= sameAccident {
-			near = append(near, other)
-		}
-	}
-	recoveredBy, err := a.ledger.RecoveredBy(ctx, near)
-	for _, other := range near {
-		if len(r.StillLost) < mostStillLost && recoveredBy[other.ID] == 0 && !a.foundMended(other) {
+		near := other.Severity == recovery.Critical && other.Time.Sub(e.Time) <= sameAccident
+		if !named && near && len(r.StillLost) < mostStillLost && !a.foundMended(other) {
 			r.StillLost = append(r.StillLost, viewEvent(other, source))
 		}
 	}
-	return cmp.Or(check(), err)
+	return err
 }

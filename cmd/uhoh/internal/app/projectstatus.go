@@ -123,16 +123,13 @@ func (p *project) unguarded(dbs []*database) []discover.Found {
 
 // standingAlert returns the newest recent loss of a project's sources that is an alert, and could still be recovered.
 func (a *App) standingAlert(ctx context.Context, p *project, sources map[int64]ledger.Source) (*Event, error) {
-	events, check := a.ledger.Events(ledger.Filter{Since: time.Now().Add(-recentAlert), Alerts: true})
-	alerts := slices.Collect(events)
-	recoveredBy, err := a.ledger.RecoveredBy(ctx, alerts)
-	for _, e := range alerts {
-		source, own := sources[e.SourceID]
-		if view := viewEvent(e, source); own && e.Loss && view.Recoverable && recoveredBy[e.ID] == 0 && !a.isMended(ctx, p, e) {
-			return &view, err
+	losses, err := a.unrecoveredAlerts(ctx, 0, time.Now().Add(-recentAlert))
+	for _, e := range losses {
+		if source, own := sources[e.SourceID]; own && !a.isMended(ctx, p, e) {
+			return new(viewEvent(e, source)), err
 		}
 	}
-	return nil, cmp.Or(check(), err)
+	return nil, err
 }
 
 func cover(store recovery.Store, state recovery.State) (filesnap.Coverage, error) {

@@ -63,11 +63,12 @@ func (v viewer) latestWork(git bool) (target *operation, passed []*operation, er
 		if leaf.Kind == KindTurn || !isWork(o) || slices.Contains(passed, o) || leaf.Kind == KindRun && v.hasTurns(leaf) {
 			continue
 		}
-		pending := v.pending(v.spans(leaf))
+		spans := v.spans(leaf)
+		pending := v.pending(spans)
 		if len(pending) > 0 && v.changesAnything(o, git) {
 			return o, slices.DeleteFunc(passed, func(other *operation) bool { return other == o }), nil
 		}
-		if unread := v.unread(v.spans(leaf)); len(unread) > 0 && !v.changesAnything(o, git) {
+		if unread := v.unread(spans); len(unread) > 0 && !v.changesAnything(o, git) {
 			return nil, nil, recovery.WithHint(fmt.Errorf("%s could not be read after %s, so it is not known what there is to undo; nothing was changed", strings.Join(unread, ", "), o.name()),
 				"start its server, even an empty one, and run this again; `uhoh undo <id>` takes back an earlier operation, and `uhoh status` says what is wrong")
 		}

@@ -38,6 +38,9 @@ func (r *reverser) warnOfLimits(o *operation) error {
 
 // warnOfOutage says what is unsure about a span whose source could not be read at one of its ends.
 func (r *reverser) warnOfOutage(leaf *operation, s recovery.Span) {
+	if s.From.Failure == "" && s.To.Failure == "" {
+		return
+	}
 	name, held := r.sources[s.From.Source].Name, r.pending([]recovery.Span{s})
 	if s.From.Failure != "" && len(held) > 0 {
 		r.warn("%s could not be read when %s began, so its changes count from %s", name, leaf.name(), held[0].Before.Seen.Local().Format(time.DateTime))
