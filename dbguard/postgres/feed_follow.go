@@ -15,7 +15,7 @@ var nowhere = position{database: missingVersion}
 
 // upkeep is what a Follow found and did before it took its snapshot.
 type upkeep struct {
-	// lost is the count at a moment when all who had added to it had ended, or -1.
+	// lost is the position's at a moment when all who had set it had ended, or -1.
 	lost int64
 	// waiting says why a feed that is to be installed or mended has not been.
 	waiting string

@@ -183,6 +183,25 @@ func TestSerializableTransactionsDoNotClashOverTheSpool(t *testing.T) {
 	})
 }
 
+// Drivers ask for a new row's id with lastval(), which any draw from a sequence in their session would change.
+func TestAWritersSessionIsAsWithoutTheFeed(t *testing.T) {
+	const schema = `CREATE TABLE t (id serial PRIMARY KEY, v text); SELECT setval('t_id_seq', 700);
+		CREATE TABLE parent (id int); CREATE TABLE heir () INHERITS (parent)`
+	var script string
+	for _, write := range []string{"INSERT INTO t (v) VALUES ('a')", "INSERT INTO t (v) SELECT repeat('b', 999) FROM generate_series(1, 300)", "UPDATE t SET v = v || 'c'",
+		"DELETE FROM t WHERE id = 701", "INSERT INTO heir VALUES (1)", "TRUNCATE parent", "ALTER TABLE t ADD n int", "ALTER TABLE t DROP n", "CREATE TABLE u AS TABLE t", "DROP TABLE u"} {
+		script += write + "; SELECT lastval(), random(), current_setting('search_path'), current_setting('TimeZone'), current_user = session_user;\n"
+	}
+	script = "SET TimeZone = 'Asia/Tokyo'; SELECT count(setseed(0.5));\n" + script
+	asEither(t, schema, func(m *mirror) {
+		plain := m.db.Server.NewDatabase(m.T)
+		plain.Exec(m.T, schema)
+		m.want(m.db, script, plain.Query(m.T, script))
+		m.exec("CREATE OR REPLACE FUNCTION _uhoh.cap() RETURNS bigint LANGUAGE sql IMMUTABLE AS 'SELECT 0::bigint'")
+		m.want(m.db, script, plain.Query(m.T, script))
+	})
+}
+
 func TestAPublicationOfAllTablesLeavesTheSpoolOut(t *testing.T) {
 	asSuperuser(t, oneVersion, twoTables+"CREATE PUBLICATION everything FOR ALL TABLES", func(m *mirror) {
 		m.expectFollowing()

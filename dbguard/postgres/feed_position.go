@@ -10,13 +10,13 @@ import (
 )
 
 // position says which of the spool's entries a picture includes: those that its snapshot
-// sees. Their numbers would not do, since transactions do not commit in that order.
+// sees. Their order would not do, since transactions do not commit in it.
 type position struct {
 	// database tells the database from another of the same name.
 	database string
 	// epoch is 0 while the feed is waiting to be installed or mended.
 	epoch int64
-	// lost counts what the spool has had no room for. losing says that a transaction which was counted had not ended.
+	// lost is the last transaction that the spool had no room for. losing says that one of those had not ended.
 	lost     int64
 	losing   bool
 	snapshot snapshot

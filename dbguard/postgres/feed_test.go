@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -89,6 +90,25 @@ func TestTransactionsAreNamedAndOrderedByTheirLastChange(t *testing.T) {
 			m.Fatalf("got %+v", txn)
 		}
 	})
+}
+
+func TestTransactionsAreOrderedWithoutTheClockOrWithoutTheLog(t *testing.T) {
+	for name, spoil := range map[string]string{"clock": "ALTER at SET DEFAULT to_timestamp(-extract(epoch FROM clock_timestamp()))", "log": "ALTER lsn DROP DEFAULT"} {
+		t.Run(name, func(t *testing.T) {
+			asOwner(t, oneVersion, twoTables+"CREATE UNLOGGED TABLE v (id int)", func(m *mirror) {
+				m.exec("ALTER TABLE _uhoh.spool " + spoil)
+				first, err := m.db.Open(m.T).Begin()
+				m.check(err)
+				defer first.Rollback()
+				_, err = first.Exec("INSERT INTO u VALUES (1)")
+				m.check(err)
+				m.exec("BEGIN; INSERT INTO v VALUES (1); TRUNCATE v; INSERT INTO v VALUES (2); COMMIT")
+				_, err = first.Exec("DELETE FROM v")
+				m.check(errors.Join(err, first.Commit()))
+				m.expect("+v/1 !v +v/1 ; +u/1 -v/1 ;")
+			})
+		})
+	}
 }
 
 func TestFeedIsExactBesideWriters(t *testing.T) {
@@ -413,7 +433,7 @@ func TestRecoveryIsNotSpooledAndItsTablesAreFollowed(t *testing.T) {
 			m.check(session.ReadTable(m.Context(), table, m.rows[table.ID]))
 		}
 		m.check(session.Commit(m.Context()))
-		m.want(m.db, "SELECT string_agg(kind, ' ' ORDER BY seq) FROM _uhoh.spool", "marker rows")
+		m.want(m.db, "SELECT string_agg(kind, ' ' ORDER BY at) FROM _uhoh.spool", "marker rows")
 		m.exec("DELETE FROM u")
 		m.expect("-u/1 ;")
 	})

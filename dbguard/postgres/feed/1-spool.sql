@@ -3,8 +3,10 @@ COMMENT ON SCHEMA _uhoh IS 'The change feed of uhoh. To remove it: DROP SCHEMA _
 
 -- Unlogged, so that it is in no publication and costs no WAL. Whatever empties it, a crash included, takes the marker along.
 -- It has no index, and writers never read it: either could fail a SERIALIZABLE transaction.
+-- Nothing that runs in a writer's session may draw from a sequence, since lastval() would then give that number.
 CREATE UNLOGGED TABLE _uhoh.spool (
-	seq bigint GENERATED ALWAYS AS IDENTITY,
+	-- Orders transactions, since each commit moves it on.
+	lsn pg_lsn,
 	xid xid8 NOT NULL DEFAULT pg_current_xact_id(),
 	at timestamptz NOT NULL DEFAULT clock_timestamp(),
 	epoch bigint NOT NULL,
@@ -23,7 +25,15 @@ CREATE UNLOGGED TABLE _uhoh.spool (
 );
 ALTER TABLE _uhoh.spool ALTER removed SET STORAGE EXTERNAL, ALTER added SET STORAGE EXTERNAL;
 
--- Counts what did not fit, without taking room.
+-- Aurora may refuse this function, and a server may have revoked it. The clock orders transactions there.
+DO $$
+BEGIN
+	IF to_regproc('aurora_version') IS NULL AND has_function_privilege('pg_current_wal_insert_lsn()', 'EXECUTE') THEN
+		ALTER TABLE _uhoh.spool ALTER lsn SET DEFAULT pg_current_wal_insert_lsn();
+	END IF;
+END $$;
+
+-- Is set to the last transaction with a change that did not fit, which takes no room and makes nobody wait.
 CREATE SEQUENCE _uhoh.lost;
 
 CREATE FUNCTION _uhoh.cap() RETURNS bigint LANGUAGE sql IMMUTABLE AS 'SELECT 1073741824::bigint';
@@ -36,7 +46,7 @@ BEGIN
 	FOR who IN SELECT DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END
 		FROM pg_default_acl, aclexplode(defaclacl) WHERE pg_get_userbyid(grantee) <> current_user
 	LOOP
-		EXECUTE format('REVOKE ALL ON SCHEMA _uhoh FROM %1$s; REVOKE ALL ON _uhoh.spool, _uhoh.spool_seq_seq, _uhoh.lost FROM %1$s', who);
+		EXECUTE format('REVOKE ALL ON SCHEMA _uhoh FROM %1$s; REVOKE ALL ON _uhoh.spool, _uhoh.lost FROM %1$s', who);
 	END LOOP;
 END $$;
 

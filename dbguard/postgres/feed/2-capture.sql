@@ -6,7 +6,7 @@ BEGIN
 			FROM pg_attribute WHERE attrelid = relation AND attnum > 0 AND NOT attisdropped ORDER BY attnum), ','));
 END $$;
 
--- Adds one entry to the spool, or counts it as lost and returns false.
+-- Adds one entry to the spool, or notes that it is lost and returns false.
 -- Here and below, expressions are few because the server prepares each anew in every transaction.
 CREATE FUNCTION _uhoh.put(kind text, relation oid, removed text DEFAULT '', added text DEFAULT '') RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
@@ -20,7 +20,7 @@ BEGIN
 			CASE WHEN relation <> 0 AND (kind <> 'rows' OR NOT _uhoh.hears_ddl()) THEN _uhoh.layout(relation) END);
 		RETURN true;
 	END IF;
-	PERFORM nextval(to_regclass('_uhoh.lost'));
+	PERFORM setval(to_regclass('_uhoh.lost'), pg_current_xact_id()::text::bigint);
 	RETURN false;
 END $$;
 

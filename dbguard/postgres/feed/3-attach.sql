@@ -70,8 +70,8 @@ END $$;
 CREATE FUNCTION _uhoh.admit_owners() RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
 	PERFORM _uhoh.quietly(format(CASE WHEN reads_all
-		THEN 'GRANT USAGE ON SCHEMA _uhoh TO %1$I; GRANT SELECT ON _uhoh.spool, _uhoh.spool_seq_seq, _uhoh.lost, _uhoh.dumped TO %1$I'
-		ELSE 'REVOKE ALL ON SCHEMA _uhoh FROM %1$I; REVOKE ALL ON _uhoh.spool, _uhoh.spool_seq_seq, _uhoh.lost, _uhoh.dumped FROM %1$I' END, rolname))
+		THEN 'GRANT USAGE ON SCHEMA _uhoh TO %1$I; GRANT SELECT ON _uhoh.spool, _uhoh.lost, _uhoh.dumped TO %1$I'
+		ELSE 'REVOKE ALL ON SCHEMA _uhoh FROM %1$I; REVOKE ALL ON _uhoh.spool, _uhoh.lost, _uhoh.dumped FROM %1$I' END, rolname))
 	FROM pg_roles r, LATERAL (SELECT NOT EXISTS (SELECT FROM _uhoh.tables() t WHERE NOT has_table_privilege(r.oid, t.oid, 'SELECT')
 		OR relrowsecurity AND NOT rolbypassrls AND (relforcerowsecurity OR NOT pg_has_role(r.oid, relowner, 'USAGE')))) may (reads_all)
 	WHERE NOT rolsuper AND rolname <> current_user

@@ -147,5 +147,5 @@ BEGIN
 		PERFORM _uhoh.note_commands();
 	END IF;
 EXCEPTION WHEN OTHERS THEN
-	PERFORM nextval(to_regclass('_uhoh.lost'));
+	PERFORM setval(to_regclass('_uhoh.lost'), pg_current_xact_id()::text::bigint);
 END $$;

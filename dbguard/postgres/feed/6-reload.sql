@@ -26,7 +26,6 @@ BEGIN
 		-- What has not been drained may be the last rows of the tables that were dropped for this. hear_ddl goes on from here.
 		PERFORM set_config('uhoh.quiet', 'on', true);
 		IF _uhoh.epoch() IS NOT NULL THEN
-			ALTER TABLE _uhoh.spool ALTER seq DROP IDENTITY;
 			UPDATE _uhoh.spool SET statement = (SELECT last_value - (NOT is_called)::int FROM _uhoh.lost) WHERE kind = 'marker';
 			EXECUTE format('ALTER TABLE _uhoh.spool RENAME TO parked_%s_', '_uhoh.spool'::regclass::oid);
 		END IF;
