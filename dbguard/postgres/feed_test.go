@@ -111,6 +111,42 @@ func TestTransactionsAreOrderedWithoutTheClockOrWithoutTheLog(t *testing.T) {
 	}
 }
 
+// lead measures how far the removed rows run ahead of the added ones.
+type lead struct {
+	engine.ChangeSink
+	now, least, most int
+}
+
+func (l *lead) Remove(*schemas.Table, rows.Row) error {
+	l.now++
+	l.most = max(l.most, l.now)
+	return nil
+}
+
+func (l *lead) Add(*schemas.Table, rows.Row) error {
+	l.now--
+	l.least = min(l.least, l.now)
+	return nil
+}
+
+func (*lead) Commit(engine.Transaction) error { return nil }
+
+func TestEachOldRowOfAnUpdateComesShortlyBeforeItsNewOne(t *testing.T) {
+	asEither(t, twoTables+"INSERT INTO t SELECT n, repeat('x', 1000) FROM generate_series(10, 5000) n", func(m *mirror) {
+		m.exec("BEGIN; UPDATE t SET v = left(v, 300); UPDATE t SET v = repeat(v, 9); COMMIT")
+		var l lead
+		m.check(m.feed.Follow(m.Context(), m.since, func(r engine.FeedReader) error {
+			_, err := r.Survey(m.Context())
+			m.check(err)
+			return r.Changes(m.Context(), &l)
+		}))
+		if l.now != 0 || l.least != 0 || l.most == 0 || l.most > 600 {
+			m.Errorf("the old rows lead by %d to %d, and by %d in the end", l.least, l.most, l.now)
+		}
+		m.look()
+	})
+}
+
 func TestFeedIsExactBesideWriters(t *testing.T) {
 	asEither(t, twoTables, func(m *mirror) {
 		pool, done := m.db.Open(m.T), make(chan struct{})

@@ -16,6 +16,8 @@ CREATE UNLOGGED TABLE _uhoh.spool (
 	layout text,
 	removed text,
 	added text,
+	-- For a piece of a large UPDATE: the number of rows before those removed, or up to the last one added. In that order, both halves of a row are read close together.
+	place bigint,
 	-- Once for each message of the client, since current_query copies all of it, which may be thousands of statements.
 	statement text DEFAULT CASE WHEN current_setting('uhoh.message', true) IS DISTINCT FROM set_config('uhoh.message', statement_timestamp()::text, true)
 		THEN left(current_query(), 8000) END,

@@ -8,14 +8,14 @@ END $$;
 
 -- Adds one entry to the spool, or notes that it is lost and returns false.
 -- Here and below, expressions are few because the server prepares each anew in every transaction.
-CREATE FUNCTION _uhoh.put(kind text, relation oid, removed text DEFAULT '', added text DEFAULT '') RETURNS boolean LANGUAGE plpgsql AS $$
+CREATE FUNCTION _uhoh.put(kind text, relation oid, removed text DEFAULT '', added text DEFAULT '', place bigint DEFAULT NULL) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
 	-- The full size takes ten times the system calls, and only long values add to it.
 	IF (CASE WHEN octet_length(removed) + octet_length(added) < 1000 THEN pg_relation_size('_uhoh.spool')
 		ELSE pg_table_size('_uhoh.spool') END) < _uhoh.cap()
 	THEN
-		INSERT INTO _uhoh.spool (epoch, kind, relation, removed, added, file, layout)
-		VALUES (_uhoh.epoch(), kind, relation, removed, added, pg_relation_filenode(relation),
+		INSERT INTO _uhoh.spool (epoch, kind, relation, removed, added, place, file, layout)
+		VALUES (_uhoh.epoch(), kind, relation, removed, added, place, pg_relation_filenode(relation),
 			-- Without event triggers, only the rows can tell that their table has changed.
 			CASE WHEN relation <> 0 AND (kind <> 'rows' OR NOT _uhoh.hears_ddl()) THEN _uhoh.layout(relation) END);
 		RETURN true;
@@ -36,6 +36,7 @@ DECLARE
 	line text;
 	lines text[];
 	size bigint;
+	place bigint;
 BEGIN
 	-- A plan from a time without the spool holds no oid, and has to ask each time.
 	IF (TG_RELID <> _uhoh.spool_oid()) IS NULL OR current_setting('uhoh.recovering', true) <> '' THEN
@@ -73,30 +74,34 @@ BEGIN
 	END IF;
 	IF TG_OP <> 'INSERT' THEN
 		size := 0;
+		place := CASE WHEN TG_OP = 'UPDATE' THEN 0 END;
 		FOR line IN SELECT textin(record_out(r.*)) FROM old_rows r LOOP
 			lines := array_append(lines, line);
 			size := size + octet_length(line);
 			IF size > 100000 THEN
-				EXIT WHEN NOT _uhoh.put('rows', TG_RELID, array_to_string(lines, ''));
+				EXIT WHEN NOT _uhoh.put('rows', TG_RELID, array_to_string(lines, ''), '', place);
+				place := place + cardinality(lines);
 				lines := NULL;
 				size := 0;
 			END IF;
 		END LOOP;
-		PERFORM _uhoh.put('rows', TG_RELID, array_to_string(lines, '')) WHERE size > 0;
+		PERFORM _uhoh.put('rows', TG_RELID, array_to_string(lines, ''), '', place) WHERE size > 0;
 	END IF;
 	IF TG_OP <> 'DELETE' THEN
 		lines := NULL;
 		size := 0;
+		place := CASE WHEN TG_OP = 'UPDATE' THEN 0 END;
 		FOR line IN SELECT textin(record_out(r.*)) FROM new_rows r LOOP
 			lines := array_append(lines, line);
 			size := size + octet_length(line);
 			IF size > 100000 THEN
-				EXIT WHEN NOT _uhoh.put('rows', TG_RELID, '', array_to_string(lines, ''));
+				place := place + cardinality(lines);
+				EXIT WHEN NOT _uhoh.put('rows', TG_RELID, '', array_to_string(lines, ''), place);
 				lines := NULL;
 				size := 0;
 			END IF;
 		END LOOP;
-		PERFORM _uhoh.put('rows', TG_RELID, '', array_to_string(lines, '')) WHERE size > 0;
+		PERFORM _uhoh.put('rows', TG_RELID, '', array_to_string(lines, ''), place + cardinality(lines)) WHERE size > 0;
 	END IF;
 	RETURN NULL;
 END $$;
