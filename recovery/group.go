@@ -19,7 +19,7 @@ type Group struct {
 	Event  Event     `json:"event"`
 }
 
-// Repeat remembers an alert. A busy application can trip the same threshold
+// Repeat remembers the last alert. A busy application can trip the same threshold
 // at every look; only the first time is news.
 type Repeat struct {
 	Key  string    `json:"key"`
@@ -63,7 +63,7 @@ func (c *Commit) add(s Store, changes []Change, before, after State, exact bool)
 		mixes = mixes || slices.ContainsFunc(c.Head.Groups, func(g Group) bool {
 			return g.Event.Loss == ch.Loss && g.Key != ch.Group
 		})
-		if alert && ch.Group != "" {
+		if alert {
 			c.Head.Alert = Repeat{ch.Group, after.Time, ch.size()}
 		}
 	}

@@ -42,6 +42,7 @@ func TestGrouping(t *testing.T) {
 		"an alert stands alone":  {[]look{small(0), alert(1, 100), small(2)}, "rows_changed:1 mass_delete:100 | rows_changed:1"},
 		"drops are never joined": {[]look{drop(0), drop(1)}, "drop_table:5 drop_table:5 |"},
 		"a repeating alert":      {[]look{alert(0, 100), alert(1, 100), alert(30, 100), alert(60, 100), alert(61, 100)}, "mass_delete:100 mass_delete:300 | mass_delete:100"},
+		"news after another":     {[]look{alert(0, 100), drop(1), alert(2, 100)}, "mass_delete:100 drop_table:5 mass_delete:100 |"},
 		"a surge is news":        {[]look{alert(0, 100), alert(1, 100), alert(2, 1000)}, "mass_delete:100 mass_delete:100 mass_delete:1000 |"},
 		"news after a pause":     {[]look{alert(0, 100), alert(60, 100)}, "mass_delete:100 mass_delete:100 |"},
 		"order is kept":          {[]look{alert(0, 100), small(1), alert(2, 100), small(3)}, "mass_delete:100 rows_changed:1 mass_delete:100 | rows_changed:1"},
