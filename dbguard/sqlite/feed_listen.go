@@ -19,6 +19,8 @@ const (
 	blindPoll = 50 * time.Millisecond
 	// rereadPerByte spaces the polls during a long transaction, each of which reads all of it.
 	rereadPerByte = 4 * time.Nanosecond
+	// peekEvery is how often its commit is looked for in between.
+	peekEvery = 10 * time.Millisecond
 	// gatherFor lets commits gather, so that a page which many of them write reaches the mirror once.
 	gatherFor = 10 * time.Millisecond
 	// failurePause follows an error, such as a full disk, that is not likely to be gone at once.
@@ -78,10 +80,21 @@ func (f *follower) keepTailing(ctx context.Context, queued *livefile.Bell) {
 		case !notified || err != nil || attached.IsZero():
 			rest = blindPoll
 		}
-		if relief := time.Duration(f.tail.Uncommitted()) * rereadPerByte; relief > busyPoll {
-			pause(ctx, min(relief, idlePoll), nil)
+		if f.awaitLongCommit(ctx) {
+			rest = 0
 		}
 	}
+}
+
+// awaitLongCommit puts off the next poll during a long transaction, and reports whether that has committed.
+func (f *follower) awaitLongCommit(ctx context.Context) bool {
+	relief := min(time.Duration(f.tail.Uncommitted())*rereadPerByte, idlePoll)
+	for end := time.Now().Add(relief); relief > busyPoll && pause(ctx, min(time.Until(end), peekEvery), nil) && time.Now().Before(end); {
+		if f.tail.Committing() {
+			return true
+		}
+	}
+	return false
 }
 
 func (f *follower) keepDecoding(ctx context.Context, queued *livefile.Bell, wake func()) {

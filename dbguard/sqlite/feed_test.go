@@ -109,6 +109,20 @@ func TestFeedLeavesOutWhatIsNotCommitted(t *testing.T) {
 	l.expectTold("u +1 -1")
 }
 
+func TestTheCommitOfALongTransactionIsSeenWithoutAPoll(t *testing.T) {
+	l, exec := connected(t, "CREATE TABLE t (v)")
+	tail := l.db.follower.Load().tail
+	const fill = "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 200) INSERT INTO t SELECT randomblob(9000) FROM n;"
+	exec("PRAGMA cache_size = 20; BEGIN; " + fill)
+	l.poll()
+	if exec(fill); tail.Uncommitted() == 0 || tail.Committing() {
+		t.Errorf("with %d bytes of an open transaction, it seems to commit: %t", tail.Uncommitted(), tail.Committing())
+	}
+	if exec("COMMIT;"); !tail.Committing() {
+		t.Error("the commit is not seen")
+	}
+}
+
 func TestFeedCrossesOnlyResetsThatItCanProve(t *testing.T) {
 	const reset, write = "PRAGMA wal_checkpoint(RESTART);", "UPDATE u SET v = v + 1;"
 	for name, c := range map[string]struct {

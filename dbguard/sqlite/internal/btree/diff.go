@@ -265,7 +265,11 @@ func (d *Differ) compare(b, a *entries, tell Change) error {
 	if err != nil {
 		return err
 	}
-	is, err := d.row(a)
+	record, err := d.record(a)
+	if err != nil {
+		return err
+	}
+	is, err := a.decoder.decodeLike(&b.decoder, a.current.rowid, record)
 	if err != nil || bytes.Equal(was, is) {
 		return err
 	}

@@ -1,6 +1,7 @@
 package btree
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"math"
@@ -53,29 +54,50 @@ type decoder struct {
 	Format
 	values []value
 	row    []byte
+	// ends has the end of each cell in row.
+	ends []int
 }
 
 // decode returns a row that is valid until the next call.
 func (d *decoder) decode(rowid int64, record []byte) (rows.Row, error) {
+	return d.decodeLike(nil, rowid, record)
+}
+
+// decodeLike copies what it can from like, which if set has just decoded another version of the same row.
+func (d *decoder) decodeLike(like *decoder, rowid int64, record []byte) (rows.Row, error) {
 	if err := d.split(record); err != nil {
 		return nil, err
 	}
-	row := d.row[:0]
+	row, ends := d.row[:0], d.ends[:0]
 	for i := range d.Fields {
 		if i > 0 {
 			row = append(row, '\t')
 		}
 		switch f := &d.Fields[i]; {
-		case f.Position == Rowid:
-			row = cell.AppendInt(row, rowid)
 		case f.Position >= len(d.values):
 			row = append(row, f.Absent...)
+		case like != nil && (f.Position == Rowid || like.has(f.Position, d.values[f.Position])):
+			row = append(row, like.cell(i)...)
+		case f.Position == Rowid:
+			row = cell.AppendInt(row, rowid)
 		default:
 			row = d.appendValue(row, d.values[f.Position], f.Real)
 		}
+		ends = append(ends, len(row))
 	}
-	d.row = row
+	d.row, d.ends = row, ends
 	return row, nil
+}
+
+func (d *decoder) has(position int, v value) bool {
+	return position < len(d.values) && d.values[position].serial == v.serial && bytes.Equal(d.values[position].data, v.data)
+}
+
+func (d *decoder) cell(i int) []byte {
+	if i == 0 {
+		return d.row[:d.ends[0]]
+	}
+	return d.row[d.ends[i-1]+1 : d.ends[i]]
 }
 
 func (d *decoder) split(record []byte) error {

@@ -42,6 +42,8 @@ type Tail struct {
 	frames     *bufio.Reader
 	// uncommitted counts the bytes that the last Poll read after the last commit.
 	uncommitted int64
+	// peeked is the offset up to which no frame has shown a commit since.
+	peeked int64
 }
 
 // NewTail returns a stopped Tail that queues at most limit bytes, mostly in dir.
@@ -200,7 +202,7 @@ func (t *Tail) readCommits() error {
 	var marks []mark
 	for {
 		if valid, err := at.next(t.frames, f); !valid {
-			t.uncommitted = at.offset() - g.end.offset()
+			t.uncommitted, t.peeked = at.offset()-g.end.offset(), at.offset()
 			return err
 		}
 		if int64(len(q.Numbers)+1)*at.pageSize > t.limit {
@@ -224,6 +226,21 @@ func (t *Tail) Uncommitted() int64 {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.uncommitted
+}
+
+// Committing reports whether the open transaction seems to have ended with a commit. It reads only the headers of new frames.
+func (t *Tail) Committing() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for header := make(frame, frameHeaderSize); t.generation != nil && t.uncommitted > 0; t.peeked += t.generation.end.frameSize() {
+		if _, err := t.log.ReadAt(header, t.peeked); err != nil || header.salt() != t.generation.end.salt {
+			break
+		}
+		if header.sizeAfter() != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // Take hands over the queue, which the caller closes.

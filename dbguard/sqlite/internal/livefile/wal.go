@@ -88,6 +88,7 @@ func (c cursor) rest(log io.ReaderAt) io.Reader {
 type frame []byte
 
 func (f frame) number() uint32 { return binary.BigEndian.Uint32(f) }
+func (f frame) salt() string   { return string(f[8:16]) }
 func (f frame) page() []byte   { return f[frameHeaderSize:] }
 
 // sizeAfter is the database's size in pages if the frame commits, and else 0.
@@ -100,7 +101,7 @@ func (c *cursor) next(log io.Reader, into frame) (valid bool, err error) {
 	} else if err != nil {
 		return false, err
 	}
-	if into.number() == 0 || string(into[8:16]) != c.salt {
+	if into.number() == 0 || into.salt() != c.salt {
 		return false, nil
 	}
 	sum := c.sum
