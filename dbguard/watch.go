@@ -15,6 +15,8 @@ const (
 	localPoll = 250 * time.Millisecond
 	// backupPoll is enough beside a feed that wakes the watch.
 	backupPoll = time.Second
+	// closePoll is for a feed during a long statement, whose commit will bring work enough.
+	closePoll = 50 * time.Millisecond
 	// shortestRest bounds how often a feed can ask for a look.
 	shortestRest = 100 * time.Millisecond
 	// remotePoll is slow so that a metered or serverless host is not kept busy.
@@ -70,7 +72,7 @@ func (g *Guard) Watch(ctx context.Context, w Watcher) error {
 			s.urgent = s.pace.mayHurry(time.Now()) && g.showsLoss(ctx, s.head)
 			return s.urgent
 		}
-		if s.asker, err = await(ctx, max(g.untilPoll(alarm), rest), rest, alarm.rung, w.Asked, hurry); err != nil {
+		if s.asker, err = await(ctx, max(s.untilPoll(alarm), rest), rest, alarm.rung, w.Asked, hurry); err != nil {
 			return err
 		}
 	}
@@ -86,7 +88,9 @@ type watch struct {
 
 	pace     *pace
 	stirring stir
-	spare    tidying
+	// longStatement says that the last poll found the version moved, and not the pulse.
+	longStatement bool
+	spare         tidying
 	// asker waits for the next poll, and urgent says that a loss has hurried it.
 	asker  chan struct{}
 	urgent bool
@@ -114,10 +118,11 @@ func (s *watch) poll(ctx context.Context) (rest time.Duration, err error) {
 		s.confirmed = now
 	}
 	pulse := ""
-	if pulser, has := s.db.(engine.Pulser); has && s.feed == nil && !unchanged {
+	if pulser, has := s.db.(engine.Pulser); has && !unchanged {
 		pulse = pulser.Pulse(ctx)
 	}
-	wanted := !unchanged && (s.asker != nil || !s.stirring.explains(pulse, now))
+	s.longStatement = pulse != "" && pulse == s.stirring.pulse
+	wanted := !unchanged && (s.asker != nil || s.urgent || !s.stirring.explains(pulse, now))
 	if !wanted {
 		s.pace.routine.streak = 0
 	}
@@ -141,6 +146,9 @@ func (s *watch) poll(ctx context.Context) (rest time.Duration, err error) {
 		s.stirring = stir{}
 	} else if s.confirmed = s.head.State.Seen; !unchanged {
 		s.stirring = stir{pulse: pulse, cost: max(cost, s.stirring.cost/2)}
+		if s.feed != nil { // so that a commit which the pulse misses waits for one poll at most
+			s.stirring.cost = time.Duration(float64(localPoll) * busyShare)
+		}
 	}
 	// A version also moves with a server's own tidying after a change, which does not make the database a busy one.
 	if s.head.State.Ref == was {
@@ -175,10 +183,12 @@ func (s *watch) terms() *lookTerms {
 	return &lookTerms{tidying: &s.spare}
 }
 
-func (g *Guard) untilPoll(a *alarm) time.Duration {
+func (s *watch) untilPoll(a *alarm) time.Duration {
 	switch {
-	case g.config.Remote:
+	case s.config.Remote:
 		return remotePoll
+	case s.feed != nil && s.longStatement:
+		return closePoll
 	case a.works.Load():
 		return recovery.UntilTick(backupPoll)
 	}

@@ -19,6 +19,8 @@ type logFormat struct {
 	// stored is the type that the log must give the column.
 	stored binlog.Type
 	print  printer
+	// verbatim says that print would only copy the value, and bare that nothing it prints needs an escape.
+	verbatim, bare bool
 }
 
 type printer func(dst []byte, c binlog.Column, value []byte) ([]byte, error)
@@ -42,7 +44,7 @@ func (t columnType) logFormat() logFormat {
 	}
 	switch t.class {
 	case classText:
-		f.print = t.textPrinter()
+		f.print, f.verbatim = t.textPrinter(), strings.HasPrefix(t.charset, "utf8") && f.stored != binlog.TypeChar
 	case classEnum, classSet:
 		f.print = t.memberPrinter()
 	case classJSON:
@@ -50,14 +52,14 @@ func (t columnType) logFormat() logFormat {
 	case classBinary, classSpatial:
 		f.print = t.binaryPrinter()
 	case classOther:
-		if t.name == "uuid" {
+		if f.bare = true; t.name == "uuid" {
 			f.print = printUUID
 		} else if f.stored != binlog.TypeBlob {
 			f.print = func(dst []byte, c binlog.Column, value []byte) ([]byte, error) { return c.AppendTime(dst, value), nil }
 		}
 	default:
 		if t.name != "year" || t.arguments != "(2)" {
-			f.print = t.printNumber
+			f.print, f.bare = t.printNumber, true
 		}
 	}
 	return f

@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,6 +19,13 @@ type rowLayout struct {
 	columns []int
 	formats []logFormat
 	value   []byte
+}
+
+// image is a row, with the values that it was made from and the end of each cell.
+type image struct {
+	row    rows.Row
+	values [][]byte
+	ends   []int
 }
 
 // newRowLayout says why not, if the log cannot be relied on for t.
@@ -85,19 +93,38 @@ func (l *rowLayout) whole(r *binlog.Rows) bool {
 	return !slices.ContainsFunc(l.columns, func(at int) bool { return !r.Has(at) })
 }
 
-func (l *rowLayout) appendRow(row rows.Row, logged []binlog.Column, values [][]byte) (_ rows.Row, err error) {
+// decode fills in an image. It copies the cells that like has too, if that is set: most of those of an update.
+func (l *rowLayout) decode(into, like *image, logged []binlog.Column, values [][]byte) (err error) {
+	row, ends, kept := into.row[:0], into.ends[:0], into.values[:0]
 	for i, at := range l.columns {
 		if i > 0 {
 			row = append(row, '\t')
 		}
-		if values[at] == nil {
+		switch value, f := values[at], &l.formats[i]; {
+		case value == nil:
 			row = append(row, rows.Null...)
-			continue
+		case like != nil && like.values[i] != nil && bytes.Equal(like.values[i], value):
+			row = append(row, like.cell(i)...)
+		case f.verbatim:
+			row = rows.AppendValue(row, value)
+		case f.bare:
+			row, err = f.print(row, logged[at], value)
+		default:
+			l.value, err = f.print(l.value[:0], logged[at], value)
+			row = rows.AppendValue(row, l.value)
 		}
-		if l.value, err = l.formats[i].print(l.value[:0], logged[at], values[at]); err != nil {
-			return row, err
+		if err != nil {
+			return err
 		}
-		row = rows.AppendValue(row, l.value)
+		ends, kept = append(ends, len(row)), append(kept, values[at])
 	}
-	return row, nil
+	into.row, into.ends, into.values = row, ends, kept
+	return nil
+}
+
+func (m *image) cell(i int) []byte {
+	if i == 0 {
+		return m.row[:m.ends[0]]
+	}
+	return m.row[m.ends[i-1]+1 : m.ends[i]]
 }

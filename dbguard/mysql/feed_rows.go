@@ -124,10 +124,14 @@ func (t *teller) spool(table mappedTable, layout *rowLayout, e *binlog.Rows, act
 		keys = t.keyWatch(table, e)
 	}
 	err = e.Each(table.columns, func(values [][]byte) (err error) {
-		if t.row, err = layout.appendRow(t.row[:0], table.columns, values); err != nil {
+		into, like := &t.images[0], (*image)(nil)
+		if e.Action == binlog.Update && op == opAdd {
+			into, like = &t.images[1], into
+		}
+		if err := layout.decode(into, like, table.columns, values); err != nil {
 			return err
 		}
-		if err := t.txn.add(op, layout.table, t.row); err != nil {
+		if err := t.txn.add(op, layout.table, into.row); err != nil {
 			return err
 		}
 		cascade := opCascadeDelete

@@ -39,7 +39,8 @@ type teller struct {
 	// restarted is where the server last started counting connections anew.
 	restarted binlog.Place
 	counted   bool
-	row       []byte
+	// images is room for a row, and for what an update made of it.
+	images [2]image
 }
 
 func newTeller(d *database, log logRange, since engine.Since, survey *engine.Survey, sink engine.ChangeSink) *teller {

@@ -206,10 +206,18 @@ func (r *Rows) Each(columns []Column, visit func(values [][]byte) error) (err er
 		}
 	}
 	r.values = slices.Grow(r.values[:0], len(columns))[:len(columns)]
+	var logged [2]int
+	for image, present := range r.present {
+		for i := range columns {
+			if hasBit(present, i) {
+				logged[image]++
+			}
+		}
+	}
 	for len(c.data) > 0 {
-		for _, present := range r.present {
+		for image, present := range r.present {
 			left := len(c.data)
-			if readImage(c, columns, present, r.values); c.short || len(c.data) == left {
+			if readImage(c, columns, present, logged[image], r.values); c.short || len(c.data) == left {
 				return ErrMalformed
 			}
 			if err := visit(r.values); err != nil {
@@ -220,24 +228,32 @@ func (r *Rows) Each(columns []Column, visit func(values [][]byte) error) (err er
 	return nil
 }
 
-func readImage(c *cursor, columns []Column, present []byte, values [][]byte) {
-	logged := 0
-	for i := range columns {
-		if hasBit(present, i) {
-			logged++
-		}
+// readImage reads the logged columns of one image, which present names.
+func readImage(c *cursor, columns []Column, present []byte, logged int, values [][]byte) {
+	nulls, nth, all := c.take((logged+7)/8), 0, logged == len(columns)
+	if c.short {
+		return
 	}
-	nulls, nth := c.take((logged+7)/8), 0
-	for i, column := range columns {
-		if values[i] = nil; !hasBit(present, i) {
+	data := c.data
+	for i := range columns {
+		if !all && !hasBit(present, i) {
+			values[i] = nil
 			continue
 		}
-		switch nth++; {
-		case hasBit(nulls, nth-1):
-		case column.prefixed:
-			values[i] = c.sized(column.size)
-		default:
-			values[i] = c.take(column.size)
+		null := nulls[nth>>3]>>(nth&7)&1 == 1
+		if nth++; null {
+			values[i] = nil
+			continue
 		}
+		start, end := 0, columns[i].size
+		if columns[i].prefixed && end <= len(data) {
+			start, end = end, end+int(littleEndian(data[:end]))
+		}
+		if end < start || end > len(data) {
+			c.data, c.short = nil, true
+			return
+		}
+		values[i], data = data[start:end], data[end:]
 	}
+	c.data = data
 }

@@ -48,11 +48,14 @@ func appendPackedDate(dst []byte, datetime uint64) []byte {
 }
 
 func appendDate(dst []byte, year, month, day uint64) []byte {
-	dst = append(appendPadded(dst, year, 4), '-')
-	return appendPadded(append(appendPadded(dst, month, 2), '-'), day, 2)
+	return appendTwo(appendTwo(appendPadded(appendPadded(dst, year/100, 2), year%100, 2), '-', month), '-', day)
 }
 
 func appendClock(dst []byte, clock uint64) []byte {
-	dst = append(appendPadded(dst, clock>>12, 2), ':')
-	return appendPadded(append(appendPadded(dst, clock>>6&63, 2), ':'), clock&63, 2)
+	return appendTwo(appendTwo(appendPadded(dst, clock>>12, 2), ':', clock>>6&63), ':', clock&63)
+}
+
+// appendTwo appends a separator and a number below 100.
+func appendTwo(dst []byte, separator byte, n uint64) []byte {
+	return append(dst, separator, '0'+byte(n/10), '0'+byte(n%10))
 }
