@@ -59,18 +59,20 @@ func (c cursor) since(last *state.State) engine.Since {
 }
 
 func (s *source) replaying() replay.Config {
-	return replay.Config{Detector: s.detector(), Finder: &s.finder, Dialect: s.config.Dialect, Outline: s.outline}
+	return replay.Config{Detector: s.detector(), Finder: &s.finder, Dialect: s.config.Dialect, Outline: s.outline, BulkBytes: replay.BulkBytes}
 }
 
 // follow captures through the feed. A table that the feed does not fit is read in the next attempt.
 func (s *source) follow(ctx context.Context, previous recovery.Picture, full bool) (recovery.Picture, error) {
-	for doubted := map[schemas.ID]bool{}; ; {
-		f := &following{capture: capture{source: s, full: full}, previous: previous, doubted: doubted}
+	for doubted, config := map[schemas.ID]bool{}, s.replaying(); ; {
+		f := &following{capture: capture{source: s, full: full}, previous: previous, doubted: doubted, replay: config}
 		picture, err := f.run(ctx)
 		doubt, inDoubt := errors.AsType[replay.Doubt](err)
 		switch {
 		case inDoubt && !doubted[doubt.Table]:
 			doubted[doubt.Table] = true
+		case errors.Is(err, replay.ErrRowsNeeded):
+			config.BulkBytes = 0
 		case full && errors.Is(err, recovery.ErrDamaged) && previous.Cursor != nil:
 			previous.Cursor = nil // a baseline is the way on from a damaged store
 		default:
@@ -84,6 +86,7 @@ type following struct {
 	capture
 	previous recovery.Picture
 	doubted  map[schemas.ID]bool
+	replay   replay.Config
 
 	last, next *state.State
 	since      engine.Since
@@ -139,7 +142,7 @@ func (f *following) take(ctx context.Context, r engine.FeedReader) (err error) {
 		return err
 	}
 	f.closeLog()
-	f.log = replay.NewLog(f.replaying(), f.last, f.next, func(id schemas.ID) bool { return f.since.Position != "" && f.since.Of(id) != "" }, f.doubted)
+	f.log = replay.NewLog(f.replay, f.last, f.next, func(id schemas.ID) bool { return f.since.Position != "" && f.since.Of(id) != "" }, f.doubted)
 	if f.since.Position != "" {
 		start := time.Now()
 		if err := r.Changes(ctx, f.log); err != nil {

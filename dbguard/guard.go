@@ -112,7 +112,7 @@ type source struct {
 }
 
 func (s *source) detector() change.Detector {
-	return change.Detector{Dir: s.config.WorkDir, Counted: s.counted, Thresholds: change.Thresholds{Rows: s.config.MassRows, Share: s.config.MassShare}}
+	return change.Detector{Dir: s.config.WorkDir, Counted: []*change.Counted{s.counted}, Thresholds: change.Thresholds{Rows: s.config.MassRows, Share: s.config.MassShare}}
 }
 
 func (s *source) Compare(ctx context.Context, before, after recovery.Ref, whole bool) ([]recovery.Change, error) {

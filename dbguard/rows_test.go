@@ -40,6 +40,18 @@ func TestUpdateOfEveryRowIsCounted(t *testing.T) {
 	})
 }
 
+// Each of these is more than a replay takes through its log.
+func TestLargeTransactions(t *testing.T) {
+	each(t, testenv.Flavors, `CREATE TABLE owners (id int PRIMARY KEY); INSERT INTO owners VALUES (1), (2);
+		CREATE TABLE t (id int PRIMARY KEY, owner int, n int, v text, FOREIGN KEY (owner) REFERENCES owners (id) ON DELETE CASCADE);
+		INSERT INTO t SELECT value, 1 + value % 2, value, '`+strings.Repeat("v", 1500)+`' FROM {1..2400}`, func(s *subject) {
+		s.expectEvent(s.cycle("UPDATE t SET n = 7"), recovery.MassUpdate, "t +0 ~2399 -0")
+		s.expectEvent(s.cycle("BEGIN; UPDATE t SET n = 0 WHERE id > 1200; UPDATE t SET n = -1 WHERE id > 1200; COMMIT"), recovery.MassUpdate, "t +0 ~1200 -0")
+		s.expectEvent(s.cycle("DELETE FROM t WHERE id % 10 > 0"), recovery.MassDelete, "t +0 ~0 -2160")
+		s.expectEvent(s.cycle("BEGIN; UPDATE t SET n = 0; DELETE FROM owners WHERE id = 1; COMMIT"), recovery.MassDelete, "owners +0 ~0 -1", "t +0 ~1200 -1200")
+	})
+}
+
 func TestOneValueComesBackAlone(t *testing.T) {
 	each(t, testenv.Flavors, shop, func(s *subject) {
 		s.exec("UPDATE customers SET hash = 'overwritten', name = 'renamed' WHERE id = 7")

@@ -30,6 +30,11 @@ func BenchmarkDaemonNotices(b *testing.B) {
 		send := r.sender(r.application())
 		r.uhoh("db", "add", r.db.URL, "--mode", mode)
 		r.noticesAtRest(send)
+		if mode != "snapshot" {
+			r.noticesOfLarge(send)
+			return
+		}
+		// Rounds would use up the daemon's share of the time.
 		r.ReportMetric(r.notice("type=mass_update", func() { send("UPDATE big SET amount = NULL") }).Seconds(), "all-updated-s")
 		time.Sleep(2 * time.Second)
 		r.ReportMetric(r.notice("type=mass_delete", func() { send("DELETE FROM big") }).Seconds(), "all-deleted-s")

@@ -124,6 +124,11 @@ func (r *rig) fill() {
 	syscall.Sync()
 }
 
+func (r *rig) refill() {
+	r.db.Exec(r, "DROP TABLE big")
+	r.fill()
+}
+
 func (r *rig) expectAllRows() {
 	r.Helper()
 	if got := r.db.Query(r, "SELECT count(*) FROM big"); got != strconv.Itoa(r.rows) {

@@ -97,6 +97,30 @@ func (r *rig) noticesAtRest(send func(statement string)) {
 	r.ReportMetric(slowest.Seconds(), "notice-s")
 }
 
+// noticesOfLarge times transactions that change half of the table or all of it, in rounds.
+func (r *rig) noticesOfLarge(send func(statement string)) {
+	const rounds = 5
+	times := map[string][]time.Duration{}
+	timed := func(name, event, statement string) {
+		r.expectNoGap()
+		time.Sleep(2 * time.Second)
+		times[name] = append(times[name], r.notice(event, func() { send(statement) }))
+	}
+	// Each update writes rows that the store has never had. The alerts take turns, since the same one over again would join a group.
+	for round := range rounds {
+		timed("all-updated", "type=mass_update", fmt.Sprint("UPDATE big SET amount = ", -1-round))
+		timed("all-deleted", "type=mass_delete", "DELETE FROM big")
+		r.refill()
+		timed("half-updated", "type=mass_update", fmt.Sprintf("UPDATE big SET amount = %d WHERE id %% 2 = 0", -100-round))
+		timed("half-deleted", "type=mass_delete", "DELETE FROM big WHERE id % 4 < 2")
+		r.refill()
+	}
+	for name, taken := range times {
+		r.ReportMetric(median(taken).Seconds(), name+"-median-s")
+		r.ReportMetric(slices.Max(taken).Seconds(), name+"-slowest-s")
+	}
+}
+
 func (r *rig) logged(text string) int {
 	log, _ := os.ReadFile(filepath.Join(r.data, "daemon.log"))
 	return strings.Count(string(log), text)

@@ -24,8 +24,8 @@ var severities = []recovery.Severity{recovery.Critical, recovery.Warn, recovery.
 type Detector struct {
 	Thresholds Thresholds
 	Dir        spill.Dir
-	// Counted, if set, may spare the comparison of one table.
-	Counted *Counted
+	// Counted may spare the comparison of some tables.
+	Counted []*Counted
 }
 
 // draft is a change being put together.

@@ -32,7 +32,7 @@ type Headstart struct {
 	counted     *Counted
 }
 
-// Counted is the result of a [Headstart]. It names both sets of rows, so it is never taken for another pair.
+// Counted is the result of a [Headstart] or a [Pairing]. It names both sets of rows, so it is never taken for another pair.
 type Counted struct {
 	before *state.Table
 	rows   int64

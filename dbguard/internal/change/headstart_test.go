@@ -115,14 +115,14 @@ func TestHeadstartChangesNoComparison(t *testing.T) {
 			for _, line := range c.told {
 				h.Add(rows.Row(line))
 			}
-			d.Counted = h.Finish()
-			if used := d.Counted.covers(before.Tables()[0], after.Tables()[0]); used != c.used {
+			d.Counted = []*Counted{h.Finish()}
+			if used := d.Counted[0].covers(before.Tables()[0], after.Tables()[0]); used != c.used {
 				t.Errorf("the headstart is used: %v, want %v", used, c.used)
 			}
 			if got, err := d.Compare(t.Context(), before, after, false); err != nil || !reflect.DeepEqual(got, want) {
 				t.Errorf("got  %+v, %v\nwant %+v", got, err, want)
 			}
-			if d.Counted.covers(after.Tables()[0], after.Tables()[0]) {
+			if d.Counted[0].covers(after.Tables()[0], after.Tables()[0]) {
 				t.Error("it is taken for a comparison with other rows before")
 			}
 		})

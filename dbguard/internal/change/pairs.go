@@ -157,6 +157,11 @@ func (d *Differ) differs(p *Pair) bool {
 	if d.aligned {
 		first, before, after = rows.Trim(before, after)
 	}
+	return d.cellsDiffer(p, first, before, after)
+}
+
+// cellsDiffer takes the cells of a pair from the position first on, as far as they may differ.
+func (d *Differ) cellsDiffer(p *Pair, first int, before, after rows.Row) bool {
 	d.beforeCells, d.afterCells = before.Split(d.beforeCells), after.Split(d.afterCells)
 	unlinked := 0
 	for i, c := range d.columns[first:min(first+len(d.beforeCells), len(d.columns))] {

@@ -83,11 +83,13 @@ func (t *tally) add(p Pair) error {
 func (t *tally) uniform() bool { return t.updated > 1 && !t.varied }
 
 func (d Detector) count(ctx context.Context, before, after *state.Table) (*tally, error) {
-	switch {
-	case before.Count() == 0 || after.Count() == 0:
+	if before.Count() == 0 || after.Count() == 0 {
 		return &tally{deleted: before.Count(), inserted: after.Count()}, nil
-	case d.Counted.covers(before, after):
-		return new(d.Counted.tally), nil
+	}
+	for _, c := range d.Counted {
+		if c.covers(before, after) {
+			return new(c.tally), nil
+		}
 	}
 	t := &tally{}
 	if before.Count() == after.Count() { // or those that arrived cannot be those that left

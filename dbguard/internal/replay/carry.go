@@ -89,7 +89,7 @@ func (p *player) carryForwards() error {
 		if err != nil {
 			return err
 		}
-		return d.change(r.id, r.op, r.row)
+		return d.apply(r)
 	}, func(at int, _ []byte) error {
 		if err := show(at, true); err != nil {
 			return err

@@ -3,6 +3,7 @@ package replay
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"uhoh/dbguard/internal/journal"
@@ -61,6 +62,12 @@ func (c *cascades) reach(parents ...*track) (reached []*track, saved bool) {
 	return reached, saved
 }
 
+// reached lists the tables below the marked ones.
+func (c *cascades) reached() []*track {
+	reached, _ := c.reach(slices.Collect(maps.Keys(c.marked))...)
+	return reached
+}
+
 // Cascade implements [engine.CascadeSink].
 func (l *Log) Cascade(table *schemas.Table, update bool) error {
 	if l.cascades == nil {
@@ -94,6 +101,9 @@ func (l *Log) AddCascades(ctx context.Context) error {
 	c := l.cascades
 	if c == nil || len(c.marked) == 0 {
 		return nil
+	}
+	if slices.ContainsFunc(l.bulks, func(b *bulk) bool { return l.cascadesNeed(b.table) }) {
+		return ErrRowsNeeded
 	}
 	for range cascadePasses {
 		p := newCascadePass(l)
@@ -150,11 +160,7 @@ func heldSize(bytes int) int { return bytes + 128 }
 // dropCascades has the tables read instead. Their later changes would not fit the saved rows.
 func (l *Log) dropCascades(ctx context.Context) error {
 	c := l.cascades
-	var reached []*track
-	for parent := range c.marked {
-		below, _ := c.reach(parent)
-		reached = append(reached, below...)
-	}
+	reached := c.reached()
 	breakAll(reached)
 	return l.rewrite(ctx, func(out *Log, at int, r record) error {
 		if r.op == cascadedDelete || r.op == cascadedUpdate || at > c.firstAt && slices.Contains(reached, r.track) {
@@ -176,6 +182,9 @@ func (l *Log) rewrite(ctx context.Context, change func(out *Log, at int, r recor
 	})
 	if err == nil && keep() {
 		l.records, out.records = out.records, l.records
+		for _, b := range l.bulks {
+			b.end = b.first // the records that it took over have been left out
+		}
 	}
 	return err
 }

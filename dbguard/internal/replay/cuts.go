@@ -56,6 +56,9 @@ func (l *Log) alone() map[int]bool {
 	for _, c := range l.candidates {
 		alone[c.at] = true
 	}
+	for _, b := range l.bulks {
+		alone[b.at] = true
+	}
 	for at := 0; at < l.count && l.count <= fewTransactions; at++ {
 		alone[at] = true
 	}

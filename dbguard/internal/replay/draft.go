@@ -3,10 +3,9 @@ package replay
 import (
 	"context"
 	"errors"
-	"math/big"
 	"slices"
-	"strconv"
 
+	"uhoh/dbguard/internal/change"
 	"uhoh/dbguard/internal/engine"
 	"uhoh/dbguard/internal/journal"
 	"uhoh/dbguard/internal/rows"
@@ -27,21 +26,15 @@ type draft struct {
 	tables map[schemas.ID]*tableDraft
 	// recent spares a run of changes to one table the search.
 	recent *tableDraft
+	// counted has what its bulks know of the comparison with base.
+	counted []*change.Counted
 }
 
 type tableDraft struct {
 	*state.Editor
 	id        schemas.ID
 	truncated bool
-	// drawn follows the columns that a counter feeds.
-	drawn []drawn
-	cells []rows.Cell
-}
-
-type drawn struct {
-	counter  schemas.ID
-	position int
-	highest  *int64
+	drawing   drawing
 }
 
 func newDraft(ctx context.Context, finder *state.Finder, base *state.State) *draft {
@@ -60,14 +53,7 @@ func (d *draft) table(id schemas.ID) (*tableDraft, error) {
 		return nil, Doubt{id}
 	}
 	editor, err := state.NewEditor(d.ctx, saved, d.finder)
-	t := &tableDraft{Editor: editor, id: id}
-	for _, c := range d.base.Counters {
-		for _, column := range c.Feeds {
-			if position := saved.Position(column.Name); schemas.TableID(column.Schema, column.Table) == id && position >= 0 && !c.Descending {
-				t.drawn = append(t.drawn, drawn{counter: c.Object, position: position})
-			}
-		}
-	}
+	t := &tableDraft{Editor: editor, id: id, drawing: newDrawing(saved, d.base)}
 	d.tables[id] = t
 	return t, err
 }
@@ -76,9 +62,16 @@ func (d *draft) table(id schemas.ID) (*tableDraft, error) {
 func (d *draft) expect(id schemas.ID, removals int64, like rows.Row) error {
 	t, err := d.table(id)
 	if err == nil {
-		t.Expect(int(removals), like)
+		t.Expect(int(removals), int(removals)*len(like))
 	}
 	return err
+}
+
+func (d *draft) apply(r record) error {
+	if r.bulk != nil {
+		return d.applyBulk(r.bulk)
+	}
+	return d.change(r.id, r.op, r.row)
 }
 
 func (d *draft) change(id schemas.ID, op journal.Op, row rows.Row) error {
@@ -91,28 +84,15 @@ func (d *draft) change(id schemas.ID, op journal.Op, row rows.Row) error {
 	case op == journal.Truncate:
 		t.Clear()
 		t.truncated = true
-		for i := range t.drawn {
-			t.drawn[i].highest = nil
-		}
+		t.drawing.clear()
 		return nil
-	}
-	if len(t.drawn) > 0 {
-		t.cells = row.Split(t.cells)
-	}
-	for i := range t.drawn {
-		column := &t.drawn[i]
-		if column.position >= len(t.cells) {
-			return Doubt{id}
-		}
-		if n, err := strconv.ParseInt(string(t.cells[column.position]), 10, 64); err == nil && (column.highest == nil || n > *column.highest) {
-			column.highest = new(n)
-		}
+	case !t.drawing.add(row):
+		return Doubt{id}
 	}
 	return t.Add(row)
 }
 
-// finish returns the changed state, which is not stored yet. A feed does not tell
-// of counters, so they follow the rows, as far as they have gone in the later state.
+// finish returns the changed state, which is not stored yet. Its counters go no further than those of later.
 func (d *draft) finish(later *state.State) (*state.State, error) {
 	defer d.close()
 	s := d.base.Clone()
@@ -127,32 +107,12 @@ func (d *draft) finish(later *state.State) (*state.State, error) {
 			record.Storage += "+" // any other value tells a truncation from a delete
 		}
 		s.Set(record)
-		for _, column := range t.drawn {
+		for _, column := range t.drawing {
 			c := s.Counter(column.counter)
-			*c = follow(*c, later.Counter(column.counter), t.truncated, column.highest)
+			*c = column.follow(*c, later.Counter(column.counter), t.truncated)
 		}
 	}
 	return s, nil
-}
-
-func follow(c engine.Counter, later *engine.Counter, truncated bool, highest *int64) engine.Counter {
-	if truncated && later != nil && later.Behind(c) {
-		return *later
-	}
-	if highest == nil || c.Passed(big.NewInt(*highest)) {
-		return c
-	}
-	n := big.NewInt(*highest)
-	switch {
-	case later == nil || later.Behind(c): // it has been dropped or reset since, and cannot tell
-		c.Value, c.Used = n, true
-	case !later.Passed(n): // the number was given, and not drawn
-	case later.Used:
-		c.Value, c.Used = n, true
-	default:
-		c.Value, c.Used = n.Add(n, big.NewInt(1)), false
-	}
-	return c
 }
 
 func (d *draft) close() {

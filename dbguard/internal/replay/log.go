@@ -29,6 +29,8 @@ type Config struct {
 	Dialect  statement.Dialect
 	// Outline makes a state without rows.
 	Outline func(*engine.Survey) *state.State
+	// BulkBytes, if set, is how much of one transaction's changes to a table goes through the log before they are a bulk.
+	BulkBytes int
 }
 
 // track is what the feed has told of one table.
@@ -50,8 +52,8 @@ type track struct {
 	rows    int64
 	// removed and added count the rows of the open transaction.
 	removed, added int64
-	// rewrittenAt is the last transaction that took out as many rows as the table had, and put others in.
-	rewrittenAt int
+	spell          spell
+	bulks          []*bulk
 	// mostRemoved is the most rows that one transaction took out, and mostRemovedAt its number.
 	mostRemoved   int64
 	mostRemovedAt int
@@ -94,6 +96,7 @@ type Log struct {
 	allBroken bool
 	// cascades is nil until the feed says that foreign keys acted.
 	cascades *cascades
+	bulks    []*bulk
 }
 
 // NewLog starts on the way from last to next, which has no rows yet. Changes to
@@ -116,15 +119,20 @@ func NewLog(c Config, last, next *state.State, placed func(schemas.ID) bool, dou
 
 func (l *Log) trackOf(id schemas.ID) *track {
 	if l.byID[id] == nil {
-		t := &track{id: id, index: len(l.tracks), broken: l.doubted[id] || l.allBroken, lastOld: none, rewrittenAt: none}
+		t := &track{id: id, index: len(l.tracks), broken: l.doubted[id] || l.allBroken, lastOld: none}
 		t.begin(none).outline = l.last
 		l.tracks, l.byID[id] = append(l.tracks, t), t
 	}
 	return l.byID[id]
 }
 
-// Close removes the log's working file.
-func (l *Log) Close() { l.records.Close() }
+// Close removes the log's working files, and waits until it has let go of the store.
+func (l *Log) Close() {
+	l.records.Close()
+	for _, b := range l.bulks {
+		b.edit.Close()
+	}
+}
 
 // Replays reports whether the feed alone gives a table's rows now.
 func (l *Log) Replays(id schemas.ID) bool {
@@ -180,6 +188,12 @@ func (l *Log) change(table *schemas.Table, op journal.Op, row rows.Row) error {
 	case journal.Truncate:
 		t.removed, t.added, v.truncated, l.truncates = t.rows, 0, l.count, true
 	}
+	if op != journal.Truncate && t.epoch == oldEpoch {
+		return l.recordRow(t, op, row)
+	}
+	if err := t.endSpell(); err != nil {
+		return err
+	}
 	return l.record(t, op, t.epoch, row)
 }
 
@@ -230,8 +244,8 @@ func (l *Log) Commit(txn engine.Transaction) error {
 	}
 	l.weigh(txn)
 	for _, t := range l.touched {
-		if t.removed == t.rows && t.added > 0 {
-			t.rewrittenAt = l.count
+		if err := t.endSpell(); err != nil {
+			return err
 		}
 		if t.removed > t.mostRemoved {
 			t.mostRemoved, t.mostRemovedAt = t.removed, l.count
@@ -265,21 +279,32 @@ type record struct {
 	toOld bool
 	// inEpoch is the epoch with which it was recorded.
 	inEpoch int
+	// bulk is set if it stands for one.
+	bulk *bulk
+}
+
+func (l *Log) parse(key, value []byte) record {
+	index, size := binary.Uvarint(key[1:])
+	epoch, _ := binary.Uvarint(key[1+size:])
+	t := l.tracks[index]
+	r := record{t, journal.Op(key[0]), value, t.versions[epoch], epoch == oldEpoch, int(epoch), nil}
+	if r.op == bulkOp {
+		index, _ = binary.Uvarint(value)
+		r.bulk = l.bulks[index]
+	}
+	return r
 }
 
 // each goes through the log. Both functions get the number of the transaction.
 func (l *Log) each(change func(at int, r record) error, commit func(at int, text []byte) error) (err error) {
 	c := l.records.Cursor()
-	for at := 0; err == nil && at < l.count && c.Next(); {
+	for at, n := 0, int64(0); err == nil && at < l.count && c.Next(); n++ {
 		if len(c.Key) == 0 {
 			err = commit(at, c.Value)
 			at++
-			continue
+		} else if r := l.parse(c.Key, c.Value); !r.takenOver(n) {
+			err = change(at, r)
 		}
-		index, size := binary.Uvarint(c.Key[1:])
-		epoch, _ := binary.Uvarint(c.Key[1+size:])
-		t := l.tracks[index]
-		err = change(at, record{t, journal.Op(c.Key[0]), c.Value, t.versions[epoch], epoch == oldEpoch, int(epoch)})
 	}
 	if err != nil {
 		return err

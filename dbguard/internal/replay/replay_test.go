@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -21,7 +22,10 @@ import (
 	"uhoh/schemas"
 )
 
-type memoryStore struct{ objects sync.Map }
+type memoryStore struct {
+	objects sync.Map
+	read    atomic.Int64
+}
 
 func (m *memoryStore) Put(o recovery.Object, _ recovery.Ref) (recovery.Ref, error) {
 	ref := recovery.Ref(sha256.Sum256(append(fmt.Append(nil, o.Refs), o.Data...)))
@@ -31,6 +35,7 @@ func (m *memoryStore) Put(o recovery.Object, _ recovery.Ref) (recovery.Ref, erro
 
 func (m *memoryStore) Get(ref recovery.Ref) (recovery.Object, error) {
 	if o, found := m.objects.Load(ref); found {
+		m.read.Add(int64(len(o.(recovery.Object).Data)))
 		return o.(recovery.Object), nil
 	}
 	return recovery.Object{}, recovery.ErrDamaged
@@ -58,13 +63,19 @@ func (m model) String() string {
 	return b.String()
 }
 
+// keyed names the table whose first column is a key.
+const keyed = "keyed"
+
 func (m model) catalog() *schemas.Catalog {
 	var objects []*schemas.Object
 	for name, lines := range m {
 		table := &schemas.Object{ID: schemas.TableID("", name), Definition: "table", Layout: &schemas.Layout{Columns: strings.Fields(lines[0])}}
 		objects = append(objects, table)
 		for _, column := range table.Layout.Columns {
-			objects = append(objects, &schemas.Object{ID: table.Part(schemas.KindColumn, column), Of: table.ID, Definition: column, Column: &schemas.Column{Type: "text"}})
+			objects = append(objects, &schemas.Object{ID: table.Part(schemas.KindColumn, column), Of: table.ID, Definition: column, Column: &schemas.Column{Type: "text", NotNull: true}})
+		}
+		if name == keyed {
+			objects = append(objects, &schemas.Object{ID: table.Part(schemas.KindConstraint, "key"), Of: table.ID, Key: &schemas.Key{Primary: true, Columns: table.Layout.Columns[:1]}})
 		}
 	}
 	return schemas.NewCatalog(objects)
@@ -222,10 +233,11 @@ func (r *rig) randomDDL(random *rand.Rand) {
 }
 
 func TestEveryStageIsAStateThatTheDatabaseWasIn(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range uint64(36) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			r := newRig(t, model{"a": {"x y z"}, "b": {"x y"}, "c": {"x"}})
+			r.config.BulkBytes = []int{0, 1, 5000}[seed/12]
 			for n := range 600 {
 				r.add("a", fmt.Sprintf("%d\t%0400d\t", n, n))
 			}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"uhoh/dbguard/internal/change"
 	"uhoh/dbguard/internal/engine"
 	"uhoh/dbguard/internal/journal"
 	"uhoh/dbguard/internal/state"
@@ -40,9 +39,6 @@ type player struct {
 	// changing is the transaction of the last change, and grouped says that it has no states of its own.
 	changing int
 	grouped  bool
-	// headstart counts the draft's changes to the table rewritten.
-	headstart *change.Headstart
-	rewritten *track
 }
 
 // Run replays the log on the last state, stored as lastRef. The next state must have the rows of
@@ -52,10 +48,7 @@ func (l *Log) Run(ctx context.Context, store recovery.Store, lastRef recovery.Re
 	near := &atHand{Store: store, objects: map[recovery.Ref]recovery.Object{}}
 	p := &player{Log: l, ctx: ctx, store: near, cuts: l.planCuts(), alone: l.alone(), now: l.last.In(near), nowRef: lastRef, changing: none}
 	p.begin()
-	defer func() {
-		p.draft.close()
-		p.headstart.GiveUp()
-	}()
+	defer func() { p.draft.close() }()
 	for _, c := range p.cuts {
 		p.alone[c.at] = p.alone[c.at] || c.told
 	}
@@ -98,8 +91,6 @@ func (p *player) gap(note string) {
 
 func (p *player) begin() {
 	p.draft, p.journal, p.open = newDraft(p.ctx, p.Finder, p.now), &journal.Writer{Store: p.store.Store}, 0
-	p.headstart.GiveUp()
-	p.headstart, p.rewritten = nil, nil
 }
 
 // follows reports whether a change to a redefined table came after its cut, and can be told from that.
@@ -141,8 +132,6 @@ func (p *player) change(at int, r record) error {
 		if err := p.journal.Change(r.id, r.op, r.row); err != nil {
 			return err
 		}
-	} else if r.op == journal.Add && at == r.rewrittenAt {
-		p.countAhead(r)
 	}
 	if r.op == journal.Remove && at == r.mostRemovedAt && r.mostRemoved > 0 {
 		if err := p.draft.expect(r.id, r.mostRemoved, r.row); err != nil {
@@ -150,17 +139,7 @@ func (p *player) change(at int, r record) error {
 		}
 		r.mostRemoved = 0
 	}
-	return p.draft.change(r.id, r.op, r.row)
-}
-
-// countAhead gives one table of the draft a headstart, and that its new rows.
-func (p *player) countAhead(r record) {
-	if p.rewritten != r.track && !p.headstart.Running() {
-		p.rewritten, p.headstart = r.track, p.Detector.Headstart(p.ctx, p.now.Table(r.id))
-	}
-	if p.rewritten == r.track {
-		p.headstart.Add(r.row)
-	}
+	return p.draft.apply(r)
 }
 
 func (p *player) commit(at int, text []byte) error {
@@ -221,7 +200,7 @@ func (p *player) arrive(after *state.State, exact bool, transactions int64, txn 
 	}
 	stage := recovery.Stage{Ref: ref, Time: txn.Time, Exact: exact}
 	detector := p.Detector
-	detector.Thresholds.Spread, detector.Counted = p.open > 1, p.headstart.Finish()
+	detector.Thresholds.Spread, detector.Counted = p.open > 1, p.draft.counted
 	if stage.Changes, err = detector.Compare(p.ctx, p.now, after, false); err != nil {
 		return err
 	}

@@ -129,6 +129,20 @@ func (r Row) splitFirst(buf []Cell, n int) []Cell {
 	return buf
 }
 
+// Cell returns the cell at a position, if r has that many.
+func (r Row) Cell(position int) (cell Cell, exists bool) {
+	for ; ; position-- {
+		end := bytes.IndexByte(r, '\t')
+		switch {
+		case end < 0:
+			return Cell(r), position == 0
+		case position == 0:
+			return Cell(r[:end]), true
+		}
+		r = r[end+1:]
+	}
+}
+
 // Join appends the row made of cells to dst.
 func Join(dst []byte, cells []Cell) Row {
 	for i, c := range cells {

@@ -4,6 +4,7 @@ import (
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/rand"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -35,12 +36,17 @@ func createFile(dir Dir) (*file, error) {
 	if f.File, err = os.CreateTemp(path, "spill"); err != nil {
 		return nil, err
 	}
-	f.stream = f.newStream()
+	f.stream = f.streamAt(0)
 	return f, nil
 }
 
-// newStream can start at zero because each file has a key of its own.
-func (f *file) newStream() cipher.Stream { return cipher.NewCTR(f.block, make([]byte, aes.BlockSize)) }
+// streamAt returns the key stream from an offset on. It can count from zero because each file has a key of its own.
+func (f *file) streamAt(offset int64) cipher.Stream {
+	stream := cipher.NewCTR(f.block, binary.BigEndian.AppendUint64(make([]byte, aes.BlockSize-8), uint64(offset/aes.BlockSize)))
+	passed := make([]byte, offset%aes.BlockSize)
+	stream.XORKeyStream(passed, passed)
+	return stream
+}
 
 // append takes over data, and returns an empty buffer. Its error is that of an earlier write.
 func (f *file) append(data []byte) (buffer []byte, err error) {
@@ -72,8 +78,8 @@ func (f *file) settle() error {
 	return f.err
 }
 
-func (f *file) reader() io.Reader {
-	return cipher.StreamReader{S: f.newStream(), R: &wholeReader{io.NewSectionReader(f, 0, f.size), f.size}}
+func (f *file) reader(from int64) io.Reader {
+	return cipher.StreamReader{S: f.streamAt(from), R: &wholeReader{io.NewSectionReader(f, from, f.size-from), f.size - from}}
 }
 
 // wholeReader fails if its source ends early, so that what follows a cut file is not taken for its rest.

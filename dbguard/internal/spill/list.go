@@ -79,22 +79,48 @@ func (l *List) seal() error {
 	return l.file.settle()
 }
 
-// Cursor reads the records that the list has now. Nothing may be added meanwhile.
-func (l *List) Cursor() *Cursor { return l.cursor(true) }
+// Mark is a place in a list.
+type Mark struct {
+	// Before counts the records before it.
+	Before int64
+	offset int64
+}
 
-func (l *List) cursor(ahead bool) *Cursor {
-	r := &records{left: l.count, buffered: l.tail}
+// Mark returns the present end of the list.
+func (l *List) Mark() Mark {
+	l.base = nil
+	return Mark{l.count, l.stored() + int64(len(l.tail))}
+}
+
+func (l *List) stored() int64 {
 	if l.file == nil {
+		return 0
+	}
+	return l.file.size
+}
+
+// Cursor reads the records that the list has now. Nothing may be added meanwhile.
+func (l *List) Cursor() *Cursor { return l.From(Mark{}) }
+
+// From is Cursor, from a mark on.
+func (l *List) From(m Mark) *Cursor { return l.cursor(m, true) }
+
+func (l *List) cursor(from Mark, ahead bool) *Cursor {
+	r := &records{left: l.count - from.Before}
+	if l.file != nil {
+		if err := l.file.settle(); err != nil {
+			return &Cursor{err: err}
+		}
+	}
+	if inTail := from.offset - l.stored(); inTail >= 0 {
+		r.buffered = l.tail[inTail:]
 		return &Cursor{next: r.next}
 	}
-	if err := l.file.settle(); err != nil {
-		return &Cursor{err: err}
-	}
-	stored := l.file.reader()
+	stored := l.file.reader(from.offset)
 	if ahead {
 		stored = newReadAhead(stored)
 	}
-	r.source, r.buffered = io.MultiReader(stored, bytes.NewReader(l.tail)), nil
+	r.source = io.MultiReader(stored, bytes.NewReader(l.tail))
 	return &Cursor{next: r.next}
 }
 

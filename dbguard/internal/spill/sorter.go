@@ -139,7 +139,7 @@ func closeAll(runs []*List) {
 func cursors(runs []*List) []*Cursor {
 	all := make([]*Cursor, len(runs))
 	for i, run := range runs {
-		all[i] = run.cursor(false) // reading ahead in so many would take too much memory
+		all[i] = run.cursor(Mark{}, false) // reading ahead in so many would take too much memory
 	}
 	return all
 }

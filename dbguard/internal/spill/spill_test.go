@@ -148,3 +148,27 @@ func TestFilter(t *testing.T) {
 		t.Errorf("%d of 10000 other keys got through", strangers)
 	}
 }
+
+func TestListIsReadFromAnyMark(t *testing.T) {
+	_, dir := inTemp(t)
+	l := NewList(dir)
+	defer l.Close()
+	value := func(i int) []byte { return append(bytes.Repeat([]byte{'v'}, 9000+i), byte(i)) }
+	var marks []Mark
+	for i := range 200 {
+		if i%3 == 0 {
+			marks = append(marks, l.Mark())
+		}
+		if err := l.Add(nil, value(i)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, m := range append(marks, l.Mark()) {
+		c, i := l.From(m), int(m.Before)
+		for ; c.Next() && bytes.Equal(c.Value, value(i)); i++ {
+		}
+		if i != 200 || c.Err() != nil {
+			t.Fatalf("from record %d on, it ends at %d: %v", m.Before, i, c.Err())
+		}
+	}
+}

@@ -17,6 +17,8 @@ type bag struct {
 	slots   []uint32
 	indexed int
 	total   int
+	// warmth only keeps the compiler from leaving out the reads of warm.
+	warmth uint32
 }
 
 type bagItem struct {
@@ -41,19 +43,35 @@ func (b *bag) find(hash rows.Sum) *bagItem {
 }
 
 func (b *bag) index() {
+	fresh := slices.DeleteFunc(b.items[b.indexed:], func(item bagItem) bool { return item.copies == 0 })
+	b.items = b.items[:b.indexed+len(fresh)]
 	if 3*len(b.items)/2 >= len(b.slots) {
 		b.slots, b.indexed = make([]uint32, 1<<bits.Len(uint(3*len(b.items)/2))), 0
 	}
-	for _, item := range b.items[b.indexed:] {
-		if slot, same := b.slot(item.hash); same != nil {
-			same.copies += item.copies
-		} else {
-			b.items[b.indexed] = item
-			b.indexed++
-			*slot = b.tag(item.hash) | uint32(b.indexed)
+	for batch := range slices.Chunk(b.items[b.indexed:], warmAtOnce) {
+		for _, item := range batch {
+			b.warm(item.hash)
+		}
+		for _, item := range batch {
+			if slot, same := b.slot(item.hash); same != nil {
+				same.copies += item.copies
+			} else {
+				b.items[b.indexed] = item
+				b.indexed++
+				*slot = b.tag(item.hash) | uint32(b.indexed)
+			}
 		}
 	}
 	b.items = b.items[:b.indexed]
+}
+
+const warmAtOnce = 1024
+
+// warm reads a slot that is about to be searched. The processor fetches many together this way, and one by one in searches.
+func (b *bag) warm(hash rows.Sum) {
+	if len(b.slots) > 0 {
+		b.warmth += b.slots[uint32(hash[0])&uint32(len(b.slots)-1)]
+	}
 }
 
 func (b *bag) tag(hash rows.Sum) uint32 { return uint32(hash[0]>>32) &^ uint32(len(b.slots)-1) }
@@ -82,6 +100,27 @@ func (b *bag) take(hash rows.Sum) bool {
 	}
 	item.copies--
 	b.total--
+	return true
+}
+
+// takeRun removes a copy of each of count items in a row, if they add up to sum.
+func (b *bag) takeRun(from, count int, sum rows.Sum) bool {
+	if from+count > len(b.items) {
+		return false
+	}
+	run := b.items[from : from+count]
+	for _, item := range run {
+		if sum.Remove(item.hash); item.copies == 0 {
+			return false
+		}
+	}
+	if sum != (rows.Sum{}) {
+		return false
+	}
+	for i := range run {
+		run[i].copies--
+	}
+	b.total -= count
 	return true
 }
 

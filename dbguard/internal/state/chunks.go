@@ -81,19 +81,23 @@ func values(chunks []*chunk) []chunk {
 func (r *Record) list(store recovery.Store, chunks []*chunk, like recovery.Ref) (err error) {
 	o := recovery.Object{Refs: make([]recovery.Ref, 0, len(chunks)), Data: make([]byte, 0, len(chunks)*(factsSize+1))}
 	for _, c := range chunks {
-		if c.Part == struckPart {
-			r.Rows -= int64(c.Rows)
-			r.Sum.Remove(c.Sum)
-		} else {
-			r.Rows += int64(c.Rows)
-			r.Sum.Add(c.Sum)
-		}
+		r.count(c)
 		o.Refs, o.Data = append(o.Refs, c.ref), append(append(c.encode(o.Data), byte(len(c.patch))), c.patch...)
 	}
 	if len(chunks) > 0 {
 		r.Chunks, err = store.Put(o, like)
 	}
 	return err
+}
+
+func (r *Record) count(c *chunk) {
+	if c.Part == struckPart {
+		r.Rows -= int64(c.Rows)
+		r.Sum.Remove(c.Sum)
+	} else {
+		r.Rows += int64(c.Rows)
+		r.Sum.Add(c.Sum)
+	}
 }
 
 // chunks returns those that hold the table's rows, and those that strike some of them out.

@@ -64,8 +64,13 @@ type Editor struct {
 func NewEditor(ctx context.Context, t *Table, finder *Finder) (*Editor, error) {
 	held, struck, err := t.chunks()
 	finder.expect(t.ID, slices.Concat(held, struck))
-	return &Editor{ctx: ctx, table: t, finder: finder, saver: newSaver(t.store), chunks: pointers(held), struck: pointers(struck),
-		inherited: len(held), sweepAt: sweepAfter, hashes: map[*chunk][]uint64{}}, err
+	e := newEditor(t, finder)
+	e.ctx, e.chunks, e.struck, e.inherited = ctx, pointers(held), pointers(struck), len(held)
+	return e, err
+}
+
+func newEditor(t *Table, finder *Finder) *Editor {
+	return &Editor{table: t, finder: finder, saver: newSaver(t.store), sweepAt: sweepAfter, hashes: map[*chunk][]uint64{}}
 }
 
 // Add adds a row.
@@ -76,10 +81,10 @@ func (e *Editor) Add(row rows.Row) error {
 	return e.cut(true)
 }
 
-// Expect makes room for so many removals of rows like this one, which costs less than growing into it.
-func (e *Editor) Expect(removals int, like rows.Row) {
+// Expect makes room for so many removals with so much text, which costs less than growing into it.
+func (e *Editor) Expect(removals, size int) {
 	room := min(removals, sweepAfter)
-	if e.overflow = e.overflow || removals*len(like) > mostRemovedBytes; e.overflow {
+	if e.overflow = e.overflow || size > mostRemovedBytes; e.overflow {
 		room += e.struckRows() // they will be swept with these
 	}
 	e.gone.items = slices.Grow(e.gone.items, room)
@@ -92,7 +97,11 @@ func (e *Editor) Remove(row rows.Row) error {
 	} else {
 		e.removed = append(append(e.removed, row...), '\n')
 	}
-	if e.gone.put(rows.Hash(row), 1); len(e.gone.items) < e.sweepAt {
+	return e.removeHash(rows.Hash(row))
+}
+
+func (e *Editor) removeHash(hash rows.Sum) error {
+	if e.gone.put(hash, 1); len(e.gone.items) < e.sweepAt {
 		return nil
 	}
 	err := e.sweep()

@@ -215,6 +215,29 @@ func TestScatteredEditsCostWhatChanged(t *testing.T) {
 	}
 }
 
+func TestRemovingARangeReadsOnlyItsEnds(t *testing.T) {
+	b := &bench{T: t, finder: &Finder{}}
+	first := b.read(numbered(40_000, "%d"+wide+wide+wide+wide), nil) // each part has several chunks
+	size := b.store.moved.Swap(0)
+	second, err := b.edit(first, first.lines[10_050:30_050], nil)
+	if b.check(err); b.store.moved.Load() > size/50 {
+		t.Errorf("the edit moved %d bytes, of a table of %d", b.store.moved.Load(), size)
+	}
+	b.expectRows(second)
+}
+
+func TestAPartThatHasLostAChunkIsReadAgain(t *testing.T) {
+	b := &bench{T: t, finder: &Finder{}}
+	first := b.read(numbered(100, "%d"+strings.Repeat(wide, 10)), nil)
+	chunks, _, _ := first.chunks()
+	second, err := b.edit(first, first.lines[100-chunks[len(chunks)-1].Rows:], nil)
+	if b.check(err); len(chunks) < 2 {
+		t.Fatal("the part has one chunk")
+	}
+	b.expectRows(second)
+	b.expectRows(b.read(first.lines, second.Table))
+}
+
 func TestSteadyUpdatesLeaveNoThinChunks(t *testing.T) {
 	b, random := &bench{T: t, finder: &Finder{}}, rand.New(rand.NewPCG(5, 6))
 	now := b.read(numbered(100, "%d"+wide), nil)

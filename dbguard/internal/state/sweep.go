@@ -60,34 +60,66 @@ func (e *Editor) removesInherited() bool {
 	return sum == rows.Sum{}
 }
 
-// mostSieved is how many removals are worth a search for the chunks that have none.
+// dropEmptied drops the chunks whose rows have all been removed in their order, as by a statement on a range. That too takes no reading.
+// It returns the parts that they were in, and the chunks beside them, which have the ends of such a range.
+func (e *Editor) dropEmptied() (parts map[uint64]bool, beside map[*chunk]bool) {
+	parts, beside = map[uint64]bool{}, map[*chunk]bool{}
+	byAnchor := map[uint64]*chunk{}
+	for _, c := range e.chunks {
+		byAnchor[c.Anchor] = c
+	}
+	for at := 0; at < len(e.gone.items); at++ {
+		c := byAnchor[e.gone.items[at].hash[0]]
+		if c == nil {
+			continue
+		}
+		if delete(byAnchor, c.Anchor); e.gone.takeRun(at, int(c.Rows), c.Sum) {
+			e.finder.forget(c.content)
+			at, c.Rows, parts[c.Part] = at+int(c.Rows)-1, 0, true
+		}
+	}
+	for i, c := range e.chunks {
+		if c.Rows == 0 {
+			beside[e.chunks[max(i-1, 0)]], beside[e.chunks[min(i+1, len(e.chunks)-1)]] = true, true
+		}
+	}
+	e.chunks = slices.DeleteFunc(e.chunks, func(c *chunk) bool { return c.Rows == 0 })
+	return parts, beside
+}
+
+// mostSieved is how many removals are worth a search for the chunks that have none, unless they are a quarter of the table.
 const mostSieved = 500_000
 
-// suspects lists the chunks that may have rows to remove, and the loose ones, the newest first.
-func (e *Editor) suspects() (suspects []*chunk) {
+// suspects lists the chunks that may have rows to remove, and the loose ones: first the likely ones, and then the newest.
+func (e *Editor) suspects(likely map[*chunk]bool) []*chunk {
+	var first, others []*chunk
 	var wanted *sieve
 	for _, c := range slices.Backward(e.chunks) {
 		var hashes []uint64
 		var known bool
-		if e.gone.total <= mostSieved {
+		if e.gone.total <= min(mostSieved, int(e.table.Saved.Rows/4)) {
 			hashes, known = e.finder.find(c.content)
 		}
 		if known && wanted == nil {
 			wanted = newSieve(&e.gone)
 		}
-		if !known || wanted.take(hashes) || c.Part == loosePart {
-			suspects = append(suspects, c)
+		switch suspect := !known || wanted.take(hashes); {
+		case c.Part == loosePart, suspect && likely[c]:
+			first = append(first, c)
+		case suspect:
+			others = append(others, c)
 		}
 	}
-	return suspects
+	return append(first, others...)
 }
 
 // rewrite replaces the chunks that have rows to remove, and joins the loose ones.
 func (e *Editor) rewrite() (err error) {
-	suspects := e.suspects()
+	changed, likely := e.dropEmptied()
+	suspects := e.suspects(likely)
 	r := e.table.reader(e.ctx, values(suspects))
 	var kept []byte
-	changed := map[uint64]bool{}
+	var sums []rows.Sum
 	for _, old := range suspects {
 		joins := old.Part == loosePart
 		if err != nil || e.gone.total == 0 && !joins {
@@ -98,12 +130,20 @@ func (e *Editor) rewrite() (err error) {
 			break
 		}
 		c, hashes := chunk{chunkFacts: chunkFacts{Part: old.Part}}, make([]uint64, 0, old.Rows)
-		kept = kept[:0]
+		kept, sums = kept[:0], sums[:0]
 		for line := range bytes.Lines(data) {
-			if hash := rows.Hash(line[:len(line)-1]); !e.gone.take(hash) {
-				kept, hashes = append(kept, line...), append(hashes, short(hash))
+			sums = append(sums, rows.Hash(line[:len(line)-1]))
+		}
+		for _, hash := range sums {
+			e.gone.warm(hash)
+		}
+		for _, hash := range sums {
+			end := bytes.IndexByte(data, '\n') + 1
+			if !e.gone.take(hash) {
+				kept, hashes = append(kept, data[:end]...), append(hashes, short(hash))
 				c.count(hash)
 			}
+			data = data[end:]
 		}
 		if c.Rows == old.Rows && !joins {
 			e.finder.remember(old.content, hashes)
