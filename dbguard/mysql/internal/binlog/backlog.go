@@ -1,6 +1,9 @@
 package binlog
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 // mostKept bounds a Backlog, in bytes.
 const mostKept = 16 << 20
@@ -32,6 +35,9 @@ func (s *Stream) keep(h header, event []byte) {
 	if h.kind == typeRotate || h.kind == typeStop || h.kind == typeFormat || h.kind == typePayload || len(b.events)+len(event) > mostKept {
 		s.keeping = nil
 		return
+	}
+	if len(b.events)+len(event) > cap(b.events) { // append alone would copy it five times over
+		b.events = slices.Grow(b.events, min(3*len(b.events), mostKept-len(b.events)))
 	}
 	if b.events = append(b.events, event...); h.kind == typeCommit {
 		b.to, b.whole = s.At, len(b.events)
