@@ -52,6 +52,19 @@ func TestLargeTransactions(t *testing.T) {
 	})
 }
 
+func TestTableOfAThousandColumns(t *testing.T) {
+	var columns strings.Builder
+	for i := range 1000 {
+		if fmt.Fprintf(&columns, ", c%d int", i); i%100 == 0 {
+			columns.WriteString(" DEFAULT 7")
+		}
+	}
+	each(t, testenv.Flavors, "CREATE TABLE t (id int PRIMARY KEY"+columns.String()+"); INSERT INTO t (id) SELECT value FROM {1..20}", func(s *subject) {
+		s.expectEvent(s.cycle("UPDATE t SET c900 = NULL"), recovery.MassUpdate, "t +0 ~20 -0")
+		s.expectEvent(s.cycle("ALTER TABLE t DROP COLUMN c500"), recovery.DropColumn, "t +0 ~20 -0")
+	})
+}
+
 func TestOneValueComesBackAlone(t *testing.T) {
 	each(t, testenv.Flavors, shop, func(s *subject) {
 		s.exec("UPDATE customers SET hash = 'overwritten', name = 'renamed' WHERE id = 7")

@@ -48,10 +48,12 @@ func renamed(b, a *state.Table) bool {
 func LaterNames(saved, now *state.Table) (names map[string]string, sure bool) {
 	names = map[string]string{}
 	sure = saved.Saved.Identity != "" && saved.Saved.Identity == now.Saved.Identity
-	for i, old := range saved.Fields {
-		for j, f := range now.Fields {
+	arrived := onlyIn(now, saved)
+	for _, i := range onlyIn(saved, now) {
+		for _, j := range arrived {
+			old, f := saved.Fields[i], now.Fields[j]
 			same := sure && saved.Saved.ColumnIdentity[old.Name] == now.Saved.ColumnIdentity[f.Name] || !sure && i == j && old.Type == f.Type
-			if same && now.Position(old.Name) < 0 && saved.Position(f.Name) < 0 && !f.Incidental && !old.Incidental {
+			if same && !f.Incidental && !old.Incidental {
 				names[old.Name] = f.Name
 			}
 		}
@@ -65,11 +67,10 @@ func oldNames(b, a *state.Table) map[string]string {
 	sameTable := b.Saved.Identity != "" && b.Saved.Identity == a.Saved.Identity && b.Saved.ColumnIdentity != nil
 	sameCells := b.Captured() && a.Captured() && b.Saved.Rows == a.Saved.Rows && b.Saved.Sum == a.Saved.Sum && len(b.Fields) == len(a.Fields)
 	var names map[string]string
-	for j, now := range a.Fields {
-		for i, old := range b.Fields {
-			if b.Position(now.Name) >= 0 || a.Position(old.Name) >= 0 {
-				continue
-			}
+	left := onlyIn(b, a)
+	for _, j := range onlyIn(a, b) {
+		for _, i := range left {
+			old, now := b.Fields[i], a.Fields[j]
 			if sameTable && b.Saved.ColumnIdentity[old.Name] == a.Saved.ColumnIdentity[now.Name] ||
 				!sameTable && sameCells && i == j && old.Type == now.Type {
 				if names == nil {
@@ -80,4 +81,15 @@ func oldNames(b, a *state.Table) map[string]string {
 		}
 	}
 	return names
+}
+
+// onlyIn returns the positions of the columns that t has and other lacks.
+func onlyIn(t, other *state.Table) (positions []int) {
+	for i, f := range t.Fields {
+		inPlace := i < len(other.Fields) && other.Fields[i].Name == f.Name
+		if !inPlace && other.Position(f.Name) < 0 {
+			positions = append(positions, i)
+		}
+	}
+	return positions
 }

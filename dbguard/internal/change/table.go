@@ -114,7 +114,8 @@ func (c *tableChange) counts() (loss, rest recovery.TableCount) {
 }
 
 func (c *tableChange) dropsColumn() bool {
-	return c.before != nil && c.after != nil && c.after.Unprotected == "" && len(SharedColumns(c.before.Table, c.after)) < len(SharedColumns(c.before.Table))
+	return c.before != nil && c.after != nil && c.after.Unprotected == "" &&
+		slices.ContainsFunc(onlyIn(c.before, c.after), func(i int) bool { return !c.before.Fields[i].Incidental })
 }
 
 // verdict names the table's loss.

@@ -86,6 +86,9 @@ func (d Detector) count(ctx context.Context, before, after *state.Table) (*tally
 	if before.Count() == 0 || after.Count() == 0 {
 		return &tally{deleted: before.Count(), inserted: after.Count()}, nil
 	}
+	if state.SameRows(before, after) {
+		return &tally{}, nil
+	}
 	for _, c := range d.Counted {
 		if c.covers(before, after) {
 			return new(c.tally), nil

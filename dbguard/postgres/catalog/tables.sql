@@ -24,7 +24,8 @@ LEFT JOIN coll ON coll.oid = c.attcollation AND c.attcollation <> t.typcollation
 LEFT JOIN pg_attrdef d ON d.adrelid = c.attrelid AND d.adnum = c.attnum AND c.attgenerated <> '';
 
 SELECT 'pg_attrdef/' || d.oid || '/0' AS address, 'default' AS kind, nspname AS schema, relname AS "table", attname AS name, c.address AS "within",
-	alter_column || ' SET DEFAULT ' || pg_get_expr(d.adbin, d.adrelid) AS definition, alter_column || ' DROP DEFAULT' AS "drop"
+	-- A default names no column. Given the table, the server would compare all its columns' names with each other for each one.
+	alter_column || ' SET DEFAULT ' || pg_get_expr(d.adbin, 0) AS definition, alter_column || ' DROP DEFAULT' AS "drop"
 FROM col c JOIN pg_attrdef d ON d.adrelid = c.attrelid AND d.adnum = c.attnum WHERE attgenerated = '';
 
 -- From version 18 on, NOT NULL is a constraint with a name. The server would not choose one that another table has, as after LIKE.
