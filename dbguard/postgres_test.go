@@ -50,6 +50,16 @@ func TestEveryPostgresObjectFromNothing(t *testing.T) {
 	})
 }
 
+func TestAStatementThatTheServerRefusesIsNamed(t *testing.T) {
+	const schema = `CREATE TABLE t (id int); CREATE FUNCTION refuse() RETURNS event_trigger LANGUAGE plpgsql AS 'BEGIN RAISE invalid_table_definition; END'`
+	each(t, postgreses, schema, func(s *subject) {
+		loss := s.lose("DROP TABLE t")
+		s.exec("CREATE EVENT TRIGGER refuse ON ddl_command_start WHEN TAG IN ('CREATE TABLE') EXECUTE FUNCTION refuse()")
+		_, err := s.TryApply(s.Reversal(loss))
+		s.expectText(err, "CREATE TABLE public.t: invalid_table_definition")
+	})
+}
+
 func TestPostgresDamage(t *testing.T) {
 	damages := []string{
 		"DROP TABLE accounts CASCADE",

@@ -43,6 +43,9 @@ func isSpoiled(err error) bool {
 	return c == "42P01" || c == "3F000" || c == "42704" || c == "42703" || c == "42883" || c == "XX000"
 }
 
+// statementSubject finds the words of a statement up to the name of its object, which hold no values.
+var statementSubject = regexp.MustCompile(`^(?:CREATE|ALTER|DROP)(?: [A-Z]+)+ (?:"[^"]*"|[^\s("'])+`)
+
 var copyContext = regexp.MustCompile(`^COPY (.*?), line \d+(?:, column (.*?): )?`)
 
 // tidy makes one line of a driver's error, without the values that some messages quote.

@@ -1,5 +1,6 @@
 SELECT address, lower(word) AS kind, nspname AS schema, signature AS name, pg_get_userbyid(proowner) AS owner,
-	format('%s %I.%I(%s)', word, nspname, proname, oidvectortypes(proargtypes)) AS target,
+	-- Without their modes, the types may also fit a procedure that has some of them as OUT.
+	format('%s %I.%I(%s)', word, nspname, proname, CASE prokind WHEN 'p' THEN pg_get_function_identity_arguments(oid) ELSE oidvectortypes(proargtypes) END) AS target,
 	pg_get_functiondef(oid) AS definition,
 	format('%s (%s) %s', prokind, pg_get_function_arguments(oid), pg_get_function_result(oid)) AS shape
 FROM proc, LATERAL (SELECT CASE prokind WHEN 'p' THEN 'PROCEDURE' ELSE 'FUNCTION' END) w (word)

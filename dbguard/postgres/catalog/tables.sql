@@ -21,7 +21,10 @@ SELECT c.address, 'column' AS kind, c.nspname AS schema, c.relname AS "table", c
 		'collation', substr(coll.clause, length(' COLLATE ') + 1), 'has_default', t.typdefaultbin IS NOT NULL) AS "column"
 FROM col c JOIN pg_type t ON t.oid = c.atttypid
 LEFT JOIN coll ON coll.oid = c.attcollation AND c.attcollation <> t.typcollation
-LEFT JOIN pg_attrdef d ON d.adrelid = c.attrelid AND d.adnum = c.attnum AND c.attgenerated <> '';
+LEFT JOIN pg_attrdef d ON d.adrelid = c.attrelid AND d.adnum = c.attnum AND c.attgenerated <> ''
+	-- Before version 16, an heir has its parent's expression, and may not repeat it.
+	AND NOT (c.attinhcount > 0 AND NOT c.relispartition AND current_setting('server_version_num')::int < 160000 AND EXISTS (
+		SELECT FROM pg_inherits JOIN pg_attribute p ON p.attrelid = inhparent WHERE inhrelid = c.attrelid AND p.attname = c.attname AND p.attgenerated <> ''));
 
 SELECT 'pg_attrdef/' || d.oid || '/0' AS address, 'default' AS kind, nspname AS schema, relname AS "table", attname AS name, c.address AS "within",
 	-- A default names no column. Given the table, the server would compare all its columns' names with each other for each one.
