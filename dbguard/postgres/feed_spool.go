@@ -51,6 +51,10 @@ type liveSpool struct {
 }
 
 func (s liveSpool) each(ctx context.Context, outline bool, visit func(*spooled) error) error {
+	// A second of a busy server's entries is sorted twice, which by default would be in files.
+	if err := s.conn.run(ctx, "SET LOCAL work_mem = '32MB'"); err != nil {
+		return err
+	}
 	if _, err := s.conn.Exec(ctx, "DECLARE entries NO SCROLL CURSOR FOR\n"+strings.Replace(feedSQL("entries.sql"), spoolTable, s.table, 1), s.epoch, outline); err != nil {
 		return err
 	}

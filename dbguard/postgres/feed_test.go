@@ -307,6 +307,15 @@ func TestWritesGoOnAtTheCap(t *testing.T) {
 	})
 }
 
+func TestLongRowsWrittenOneByOneStopAtTheCap(t *testing.T) {
+	asSuperuser(t, oneVersion, twoTables, func(m *mirror) {
+		m.exec("CREATE OR REPLACE FUNCTION _uhoh.cap() RETURNS bigint LANGUAGE sql IMMUTABLE AS 'SELECT 5000000::bigint'")
+		m.exec("DO $$ BEGIN FOR n IN 10..400 LOOP INSERT INTO t VALUES (n, repeat('x', 100000)); END LOOP; END $$")
+		m.want(m.db, "SELECT pg_table_size('_uhoh.spool') BETWEEN 5000000 AND 5500000", "t")
+		m.says(m.expect("?").reasons, "was full")
+	})
+}
+
 func TestExcludedTablesGetNoTriggers(t *testing.T) {
 	asSuperuser(t, oneVersion, twoTables, func(m *mirror) {
 		m.feed.options.Excluded = func(*schemas.Catalog) map[schemas.ID]bool {

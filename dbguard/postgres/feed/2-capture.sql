@@ -24,6 +24,14 @@ BEGIN
 	RETURN false;
 END $$;
 
+-- Asking for the spool's size costs a quarter of a small entry. So a session trusts the answer for as long as ten gigabytes a second would leave it true.
+CREATE FUNCTION _uhoh.has_room() RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+	room bigint := _uhoh.cap() - pg_table_size('_uhoh.spool');
+BEGIN
+	RETURN set_config('uhoh.room_until', (date_part('epoch', clock_timestamp()) + least(room / 1e10, 0.1))::text, false) IS NOT NULL AND room > 0;
+END $$;
+
 -- Called immutable, so that the name is looked up once for each plan. A plan that holds the oid ends with the spool.
 CREATE FUNCTION _uhoh.spool_oid() RETURNS regclass LANGUAGE sql IMMUTABLE AS $$ SELECT to_regclass('_uhoh.spool') $$;
 
@@ -44,30 +52,35 @@ BEGIN
 			RETURN NULL;
 		END IF;
 	END IF;
-	IF _uhoh.epoch() IS NULL THEN
-		RETURN NULL;
-	ELSIF TG_LEVEL = 'ROW' THEN
-		fits := _uhoh.put('rows', TG_RELID, coalesce(textin(record_out(OLD)), ''), coalesce(textin(record_out(NEW)), ''));
-		RETURN NULL;
-	-- Most statements change one row. That takes a single query here, which does as put would.
+	-- Most statements change one row. While the spool has room, that takes this test and a single query, which does as put would.
+	IF (CASE WHEN _uhoh.epoch() IS NULL OR TG_LEVEL = 'ROW' OR TG_OP = 'TRUNCATE' THEN true
+		WHEN floor(nullif(current_setting('uhoh.room_until', true), '')::float8 - date_part('epoch', clock_timestamp())) = 0 THEN false
+		ELSE NOT _uhoh.has_room() END)
+	THEN
+		IF _uhoh.epoch() IS NULL THEN
+			RETURN NULL;
+		ELSIF TG_LEVEL = 'ROW' THEN
+			fits := _uhoh.put('rows', TG_RELID, coalesce(textin(record_out(OLD)), ''), coalesce(textin(record_out(NEW)), ''));
+			RETURN NULL;
+		ELSIF TG_OP = 'TRUNCATE' THEN
+			fits := _uhoh.put('truncate', TG_RELID);
+			RETURN NULL;
+		END IF;
 	ELSIF TG_OP = 'UPDATE' THEN
 		INSERT INTO _uhoh.spool (epoch, kind, relation, file, layout, removed, added)
-		SELECT _uhoh.epoch(), 'rows', TG_RELID, pg_relation_filenode(TG_RELID), CASE WHEN NOT _uhoh.hears_ddl() THEN _uhoh.layout(TG_RELID) END, one.*
-		FROM (SELECT textin(record_out(o.*)), textin(record_out(n.*)) FROM old_rows o, new_rows n WHERE NOT EXISTS (SELECT FROM old_rows OFFSET 1) OFFSET 0) one (was, now)
-		WHERE CASE WHEN octet_length(was) + octet_length(now) < 1000 THEN pg_relation_size('_uhoh.spool') ELSE pg_table_size('_uhoh.spool') END < _uhoh.cap();
+		SELECT _uhoh.epoch(), 'rows', TG_RELID, CASE WHEN NOT _uhoh.hears_ddl() THEN pg_relation_filenode(TG_RELID) END, CASE WHEN NOT _uhoh.hears_ddl() THEN _uhoh.layout(TG_RELID) END,
+			textin(record_out(o.*)), (SELECT textin(record_out(n.*)) FROM new_rows n)
+		FROM old_rows o WHERE NOT EXISTS (SELECT FROM old_rows OFFSET 1);
 	ELSIF TG_OP = 'INSERT' THEN
 		INSERT INTO _uhoh.spool (epoch, kind, relation, file, layout, removed, added)
-		SELECT _uhoh.epoch(), 'rows', TG_RELID, pg_relation_filenode(TG_RELID), CASE WHEN NOT _uhoh.hears_ddl() THEN _uhoh.layout(TG_RELID) END, one.*
-		FROM (SELECT '', textin(record_out(n.*)) FROM new_rows n WHERE NOT EXISTS (SELECT FROM new_rows OFFSET 1) OFFSET 0) one (was, now)
-		WHERE CASE WHEN octet_length(was) + octet_length(now) < 1000 THEN pg_relation_size('_uhoh.spool') ELSE pg_table_size('_uhoh.spool') END < _uhoh.cap();
-	ELSIF TG_OP = 'DELETE' THEN
-		INSERT INTO _uhoh.spool (epoch, kind, relation, file, layout, removed, added)
-		SELECT _uhoh.epoch(), 'rows', TG_RELID, pg_relation_filenode(TG_RELID), CASE WHEN NOT _uhoh.hears_ddl() THEN _uhoh.layout(TG_RELID) END, one.*
-		FROM (SELECT textin(record_out(o.*)), '' FROM old_rows o WHERE NOT EXISTS (SELECT FROM old_rows OFFSET 1) OFFSET 0) one (was, now)
-		WHERE CASE WHEN octet_length(was) + octet_length(now) < 1000 THEN pg_relation_size('_uhoh.spool') ELSE pg_table_size('_uhoh.spool') END < _uhoh.cap();
+		SELECT _uhoh.epoch(), 'rows', TG_RELID, CASE WHEN NOT _uhoh.hears_ddl() THEN pg_relation_filenode(TG_RELID) END, CASE WHEN NOT _uhoh.hears_ddl() THEN _uhoh.layout(TG_RELID) END,
+			'', textin(record_out(n.*))
+		FROM new_rows n WHERE NOT EXISTS (SELECT FROM new_rows OFFSET 1);
 	ELSE
-		fits := _uhoh.put('truncate', TG_RELID);
-		RETURN NULL;
+		INSERT INTO _uhoh.spool (epoch, kind, relation, file, layout, removed, added)
+		SELECT _uhoh.epoch(), 'rows', TG_RELID, CASE WHEN NOT _uhoh.hears_ddl() THEN pg_relation_filenode(TG_RELID) END, CASE WHEN NOT _uhoh.hears_ddl() THEN _uhoh.layout(TG_RELID) END,
+			textin(record_out(o.*)), ''
+		FROM old_rows o WHERE NOT EXISTS (SELECT FROM old_rows OFFSET 1);
 	END IF;
 	IF FOUND THEN
 		RETURN NULL;
