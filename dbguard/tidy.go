@@ -10,8 +10,12 @@ import (
 	"uhoh/recovery"
 )
 
-// tidyAgain is how long a rewrite that gave way waits for its next try.
-const tidyAgain = 5 * time.Second
+const (
+	// tidyAgain is how long a rewrite that gave way waits for its next try.
+	tidyAgain = 5 * time.Second
+	// tidyGlanceEvery is shorter than a rest's, since a rewrite takes a moment to stop, and its look has yet to be stored.
+	tidyGlanceEvery = 100 * time.Millisecond
+)
 
 // tidying lets the looks of a watch rewrite tables that have many struck rows. A replay would
 // soon have to, and its events would wait for that. Here it gives way to any news that matters.
@@ -20,6 +24,8 @@ type tidying struct {
 	asked <-chan chan struct{}
 	asker chan struct{}
 	from  time.Time
+	// sawLoss says that the last rewrite gave way to one.
+	sawLoss bool
 }
 
 // tidy gives the next state's tables the same rows in fewer chunks, unless the way there has a loss to tell.
@@ -59,9 +65,9 @@ func (f *following) untilNews(ctx context.Context) (quiet context.Context, stop 
 				return
 			case f.watched.tidying.asker = <-f.watched.tidying.asked:
 				return
-			case <-time.After(glanceEvery):
+			case <-time.After(tidyGlanceEvery):
 			}
-			if f.feed.ShowsLoss(ctx, f.survey.Position) {
+			if f.watched.tidying.sawLoss = f.feed.ShowsLoss(ctx, f.survey.Position); f.watched.tidying.sawLoss {
 				return
 			}
 		}

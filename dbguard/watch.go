@@ -64,8 +64,9 @@ func (g *Guard) Watch(ctx context.Context, w Watcher) error {
 			w.Current(s.confirmed)
 		}
 		s.answer()
-		// A request that came during the look needs another.
-		if s.urgent, s.asker, s.spare.asker = false, s.spare.asker, nil; s.asker != nil {
+		// A request or a loss that came during the look needs another.
+		s.urgent, s.spare.sawLoss = s.spare.sawLoss && s.pace.mayHurry(time.Now()), false
+		if s.asker, s.spare.asker = s.spare.asker, nil; s.asker != nil || s.urgent {
 			continue
 		}
 		hurry := func() bool {
