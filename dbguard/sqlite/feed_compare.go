@@ -38,7 +38,11 @@ func (f *follower) compare(ctx context.Context) error {
 	f.inStep, f.reason, f.unaudited = true, "", false
 	if f.decoder != nil {
 		broke, err := f.decoder.breakTouched(reason)
-		if f.news = f.news || broke; err == nil && f.log.Arrive(f.position) == nil {
+		if broke { // until the next look, nothing more can be told of those tables
+			f.news = true
+			f.loss.Store(true)
+		}
+		if err == nil && f.log.Arrive(f.position) == nil {
 			return nil
 		}
 		f.breakAll(reason)

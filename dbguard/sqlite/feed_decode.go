@@ -163,6 +163,12 @@ func (d *commitDecoder) breakTouched(reason string) (broke bool, err error) {
 	if err := d.follower.log.Compared(); err != nil {
 		return false, err
 	}
+	// Rows may have come and gone in a missed log, and left every table as it was.
+	if broke = reason == reasonMissed; broke {
+		if err := d.follower.log.BreakTable("sqlite_schema", reason); err != nil {
+			return false, err
+		}
+	}
 	for _, table := range now.tables {
 		if !d.Touched(table.root) {
 			continue

@@ -17,11 +17,15 @@ import (
 // defaultBacklog bounds the bytes of the commits that wait to be decoded, and of the rows that wait for a look.
 const defaultBacklog = 1 << 30
 
+// missedEvery keeps an application that is too fast for the tail from filling the ledger with gaps.
+const missedEvery = time.Minute
+
 // The reasons for a gap.
 const (
 	reasonBacklog     = "more was written at once than can be kept"
 	reasonUndecodable = "a commit could not be decoded"
 	reasonWorkFiles   = "the working copy could not be kept up to date"
+	reasonMissed      = "a connection wrote and closed before its WAL could be read"
 	reasonBypassed    = "the file was changed without its WAL"
 )
 
@@ -47,9 +51,11 @@ type follower struct {
 	log     *changelog.Log
 	// reason is for the break that the next comparison makes, if it finds a change.
 	reason string
+	// missed is when that was last reasonMissed.
+	missed time.Time
 	// news says that the log has grown since the guard was last woken.
 	news bool
-	// loss says that a commit since the last Follow has removed several rows of a table, or redefined one.
+	// loss says that a commit since the last Follow has removed several rows of a table or redefined one, or that a table has broken.
 	loss atomic.Bool
 	// compared is when the last comparison with the whole file ended, and compareCost how long it took.
 	compared    time.Time
@@ -70,7 +76,8 @@ func newFollower(ctx context.Context, d *database) (*follower, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &follower{database: d, lifetime: ctx, dir: dir, tail: livefile.NewTail(dir, d.backlog), written: livefile.NewBell()}
+	f := &follower{database: d, lifetime: ctx, dir: dir, written: livefile.NewBell()}
+	f.tail = livefile.NewTail(dir, d.backlog, f.written)
 	f.log = changelog.New(f.folder, d.backlog)
 	return f, nil
 }
@@ -202,6 +209,8 @@ func (f *follower) apply(batch *livefile.Batch) {
 	switch f.inStep = batch.Stopped == nil; {
 	case errors.Is(batch.Stopped, livefile.ErrOverflow):
 		f.reason = reasonBacklog
+	case errors.Is(batch.Stopped, livefile.ErrMissed) && time.Since(f.missed) >= missedEvery:
+		f.reason, f.missed = reasonMissed, time.Now()
 	case errors.Is(batch.Stopped, livefile.ErrDeleted):
 		f.log.Deleted()
 		f.loss.Store(true)

@@ -40,6 +40,7 @@ func (d *database) Listen(ctx context.Context, wake func()) {
 		}
 	}
 	defer f.close()
+	f.tail.Attach()
 	d.follower.Store(f)
 	defer d.follower.CompareAndSwap(f, nil)
 	wake() // commits are only told from a position that a look has had from here
@@ -51,13 +52,12 @@ func (d *database) Listen(ctx context.Context, wake func()) {
 }
 
 func (f *follower) keepTailing(ctx context.Context, queued *livefile.Bell) {
-	defer f.written.Detach()
 	var lastCommit, busyUntil, attached time.Time
 	var notified, stopped bool
 	for rest, bell := time.Duration(0), f.written; pause(ctx, rest, bell); {
 		now := time.Now()
 		if now.After(busyUntil) && now.Sub(attached) >= idlePoll {
-			notified, attached = f.written.Attach(f.database.file()), now
+			notified, attached = f.tail.Attach(), now
 		}
 		found, err := f.tail.Poll()
 		wasStopped := stopped
@@ -72,10 +72,12 @@ func (f *follower) keepTailing(ctx context.Context, queued *livefile.Bell) {
 		}
 		rest, bell = idlePoll, f.written
 		switch busy := now.Before(busyUntil); {
-		case stopped || busy:
-			f.written.Detach() // a restart rings it
-			if attached = (time.Time{}); !stopped {
-				rest, bell = busyPoll, nil
+		case stopped: // a restart rings the bell
+			attached, busyUntil = time.Time{}, time.Time{}
+		case busy:
+			if rest, bell = busyPoll, nil; f.tail.Lasting() { // a brief log must be heard, to be joined to the next
+				f.tail.Detach()
+				attached = time.Time{}
 			}
 		case !notified || err != nil || attached.IsZero():
 			rest = blindPoll

@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"uhoh/dbguard/internal/engine"
+	"uhoh/dbguard/sqlite/internal/livefile"
 	"uhoh/schemas"
 )
 
@@ -163,6 +165,23 @@ func TestFeedReadsALogThatWasDeletedOnClose(t *testing.T) {
 	s.Exec(t, "INSERT INTO t VALUES (1, 1)")
 	must(t, startApplication(t, s).run("UPDATE u SET v = 3;"))
 	l.expectTold("break t", "break u")
+}
+
+func TestAMissedLogIsAGapThoughNoTableDiffers(t *testing.T) {
+	s := newSubject(t, "PRAGMA journal_mode = WAL;"+twoTables)
+	l := openFeed(t, s).listen()
+	miss := func(sql string) {
+		s.Exec(t, sql)
+		l.db.follower.Load().apply(&livefile.Batch{Stopped: livefile.ErrMissed})
+	}
+	miss("UPDATE t SET v = 'new'; UPDATE t SET v = 'old';")
+	l.expectTold("break sqlite_schema " + reasonMissed)
+	miss("UPDATE u SET v = 1;") // too soon for another gap
+	l.db.follower.Load().compareCost = 0
+	if l.db.follower.Load().advance(t.Context()); !l.db.ShowsLoss(t.Context(), "") {
+		t.Error("the table stays broken until the next look, which is not hastened")
+	}
+	l.expectTold("break u")
 }
 
 // A writer that dies between its last frame and the wal-index leaves a commit that never was.
@@ -355,6 +374,22 @@ func TestListenWakesAndLeavesNothingBehind(t *testing.T) {
 	}
 }
 
+func TestListenGoesOnFromOneConnectionToTheNext(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux has the notifications")
+	}
+	s := newSubject(t, "PRAGMA journal_mode = WAL;"+twoTables)
+	l := openFeed(t, s)
+	l.listenForReal()
+	a := startApplication(t, s)
+	for range 3 {
+		must(t, a.run(".open '"+s.DSN+"'\nUPDATE u SET v = v + 1;"))
+		l.poll() // or a busy machine could miss the log
+		must(t, a.run(thousand+"DELETE FROM t WHERE id > 50;"))
+	}
+	l.expectTold(slices.Repeat([]string{"u +1 -1", "t +1000 -0", "t +0 -1000"}, 3)...)
+}
+
 // However far the tailer falls behind, no picture is torn, no change is wrong, and no write fails.
 func TestListenUnderConstantCheckpoints(t *testing.T) {
 	s := newSubject(t, accounts)
@@ -370,6 +405,12 @@ func TestListenUnderConstantCheckpoints(t *testing.T) {
 		}
 		done <- err
 	}()
+	l.followTransfers(done)
+}
+
+// followTransfers looks again and again until the writer is done.
+func (l *listener) followTransfers(done <-chan error) {
+	t := l.t
 	for writing := true; writing; {
 		select {
 		case err := <-done:
@@ -383,4 +424,22 @@ func TestListenUnderConstantCheckpoints(t *testing.T) {
 		}
 	}
 	l.expectTrue()
+}
+
+// Whichever of their logs the tail misses, no picture is torn, no change is wrong, and no write fails.
+func TestListenUnderBriefConnections(t *testing.T) {
+	s := newSubject(t, "PRAGMA journal_mode = WAL;"+accounts)
+	l := openFeed(t, s)
+	l.listenForReal()
+	a, done := startApplication(t, s), make(chan error)
+	go func() {
+		var err error
+		for i := 0; i < 600 && err == nil; i++ {
+			err = a.run(fmt.Sprintf(".open '%s'\n"+`PRAGMA synchronous = %d; BEGIN; UPDATE account SET balance = balance + 1, padding = zeroblob(%d) WHERE id = %d;
+				UPDATE account SET balance = balance - 1 WHERE id = %d; COMMIT; %s`, s.DSN, i/50%3, i*37%9000, 1+i*7%4000, 1+i*13%4000,
+				map[int]string{17: "VACUUM;", 43: "PRAGMA wal_checkpoint(TRUNCATE);"}[i%100]))
+		}
+		done <- err
+	}()
+	l.followTransfers(done)
 }

@@ -71,22 +71,26 @@ func (g *generation) precedes(header string, log *os.File, database File) bool {
 		return false
 	}
 	// New frames are written from the top, so while our last one stands they have hidden nothing after it.
-	final := g.marks[len(g.marks)-1]
-	if !final.stands(log) {
+	if !g.marks[len(g.marks)-1].stands(log) || !g.storedIn(database) {
 		return false
 	}
-	// The checkpoint must have taken the last commit for real too.
+	now, err := readAt(log, 0, walHeaderSize)
+	return err == nil && now == header
+}
+
+// storedIn reports whether a checkpoint has taken the last commit for real too, going by its final page.
+func (g *generation) storedIn(database File) bool {
+	if len(g.marks) == 0 {
+		return false
+	}
 	file, _ := database.open("")
 	if file == nil {
 		return false
 	}
 	defer closeQuietly(file)
-	page, err := readAt(file, int64(frame(final.header[:]).number()-1)*g.end.pageSize, g.end.pageSize)
-	if err != nil || xxh3.HashString(page) != g.finalPage {
-		return false
-	}
-	now, err := readAt(log, 0, walHeaderSize)
-	return err == nil && now == header
+	final := frame(g.marks[len(g.marks)-1].header[:])
+	page, err := readAt(file, int64(final.number()-1)*g.end.pageSize, g.end.pageSize)
+	return err == nil && xxh3.HashString(page) == g.finalPage
 }
 
 // endsBefore reports whether a whole frame of an older generation follows g in a log of the given size.

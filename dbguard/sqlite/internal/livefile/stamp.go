@@ -1,6 +1,7 @@
 package livefile
 
 import (
+	"encoding/binary"
 	"fmt"
 	"os"
 	"strings"
@@ -46,6 +47,12 @@ func (s stamp) pageSize() int {
 		return 0
 	}
 	return size
+}
+
+// whole reports whether a database is as long as its header says, which it is not while it is being copied to.
+func (s stamp) whole() bool {
+	const pagesOffset = 28
+	return s.pageSize() > 0 && s.size == int64(s.pageSize())*int64(binary.BigEndian.Uint32([]byte(s.header[pagesOffset:])))
 }
 
 // unsettled returns how long a further write could still leave the timestamps as they are.

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"sync"
+	"time"
 
 	"uhoh/dbguard/internal/engine"
 )
@@ -33,10 +34,17 @@ type Tail struct {
 	// stopped is why nothing is being followed, or nil.
 	stopped error
 	queue   *Batch
-	// known is the database file as of the start of the generation, or the last Vouch. latest is as of the last Poll.
+	watch   *watch
+	// attachable says that Attach has been called.
+	attachable bool
+	// known is the database file as of the last Restart, reset of the log or vouch. latest is as of the last Poll.
 	known, latest stamp
+	// resting is the database file while it has all commits, or zero if it has not been seen so.
+	resting stamp
 	// log stays open, so that it can be read to its end after SQLite has deleted it. SQLite locks nothing in it.
 	log *os.File
+	// entered is when the log's first header was read.
+	entered time.Time
 	// generation is nil while there is no log with a header.
 	generation *generation
 	frames     *bufio.Reader
@@ -46,9 +54,9 @@ type Tail struct {
 	peeked int64
 }
 
-// NewTail returns a stopped Tail that queues at most limit bytes, mostly in dir.
-func NewTail(dir string, limit int64) *Tail {
-	return &Tail{dir: dir, limit: limit, stopped: ErrLost, queue: &Batch{}, frames: bufio.NewReaderSize(nil, 32<<10)}
+// NewTail returns a stopped Tail that queues at most limit bytes, mostly in dir. See Attach for written.
+func NewTail(dir string, limit int64, written *Bell) *Tail {
+	return &Tail{dir: dir, limit: limit, watch: &watch{bell: written}, stopped: ErrLost, queue: &Batch{}, frames: bufio.NewReaderSize(nil, 32<<10)}
 }
 
 // Restart empties the queue, and follows file from the first frame of its WAL. Whatever
@@ -63,20 +71,23 @@ func (t *Tail) Restart(ctx context.Context, file File) (pageSize int, err error)
 	defer t.mu.Unlock()
 	t.stop(ErrLost)
 	t.queue.Close()
-	g, err := file.awaitCalm(ctx)
+	// A write that is heard needs no timestamp, and brief connections may never leave the file calm.
+	g, err := file.glance()
+	heard := err == nil && g.walMode() && (g.hasWAL() || g.db.whole()) && t.attachable && t.watch.attach(file) && t.watch.begin()
+	if !heard {
+		g, err = file.awaitCalm(ctx)
+	}
 	if err != nil {
 		return 0, err
 	}
 	if pageSize = g.db.pageSize(); !g.walMode() || g.foreign() || g.hotJournal() || pageSize == 0 {
+		t.stop(ErrLost)
 		return 0, ErrNoWAL
 	}
 	t.file, t.known, t.latest, t.queue = file, g.db, g.db, &Batch{pageSize: pageSize, dir: t.dir}
-	if !g.hasWAL() {
-		t.queue.name(g.db.position())
-	} else if t.log, err = file.open(WALSuffix); err != nil {
+	if err := t.start(g, heard); err != nil {
+		t.stop(ErrLost)
 		return 0, err
-	} else if t.log == nil || t.enter(g.wal.header) != nil {
-		return 0, engine.ErrRetry
 	}
 	t.stopped = nil
 	return pageSize, nil
@@ -91,7 +102,9 @@ func (t *Tail) Stop() {
 
 func (t *Tail) stop(why error) {
 	closeQuietly(t.log)
-	t.stopped, t.log, t.generation = why, nil, nil
+	t.watch.detach()
+	t.watch.forget()
+	t.stopped, t.log, t.generation, t.resting = why, nil, nil, stamp{}
 }
 
 // Poll queues every commit made before the call, and reports whether there was
@@ -109,47 +122,19 @@ func (t *Tail) Poll() (found bool, err error) {
 	defer gate.RUnlock()
 	queued := t.queue.committed()
 	t.uncommitted = 0
-	if t.generation == nil {
-		err = t.awaitLog()
-	}
-	if t.generation != nil {
-		err = t.followLog()
-	}
-	if err != nil {
+	if err = t.follow(); err != nil {
 		t.stop(err)
 	}
 	return t.queue.committed() > queued, err
-}
-
-// awaitLog enters a log that is the first since the database file was known.
-func (t *Tail) awaitLog() (err error) {
-	closeQuietly(t.log)
-	if t.log, err = t.file.open(WALSuffix); err != nil {
-		return err
-	}
-	var header string
-	if t.log != nil {
-		if header, err = readAt(t.log, 0, walHeaderSize); err != nil {
-			return err
-		}
-	}
-	// Asked after the header was read: an earlier log would have been checkpointed by then.
-	if t.latest, err = t.file.stamp("", headerSize); err != nil {
-		return err
-	}
-	if t.latest != t.known {
-		return ErrLost
-	}
-	if _, valid := parseWALHeader(header); !valid {
-		return nil
-	}
-	return t.enter(header)
 }
 
 func (t *Tail) enter(header string) error {
 	h, _ := parseWALHeader(header)
 	if h.pageSize != int64(t.queue.pageSize) {
 		return ErrLost
+	}
+	if t.generation == nil {
+		t.entered, t.resting = time.Now(), stamp{}
 	}
 	t.generation = &generation{header: header, end: cursor{walHeader: h}, pages: map[uint32]bool{}}
 	t.queue.name(t.generation.end.position())
@@ -182,13 +167,17 @@ func (t *Tail) followLog() (err error) {
 			return nil
 		case header == t.generation.header && standing && named && !t.latest.exists():
 			return ErrDeleted
+		case header == t.generation.header && standing && !named:
+			return errLogGone
 		case header == t.generation.header || !t.generation.precedes(header, t.log, t.file):
 			return ErrLost
 		}
 		if err := t.enter(header); err != nil {
 			return err
 		}
-		t.known = t.latest
+		if inPlace {
+			t.known = t.latest
+		}
 	}
 }
 
@@ -263,7 +252,7 @@ func (t *Tail) Logged() map[uint32]bool {
 	return maps.Clone(t.generation.pages)
 }
 
-// Doubt returns nil unless the database file was written during this generation, as of the last
+// Doubt returns nil unless the database file was written since it was known, as of the last
 // Poll. A checkpoint does that, but so does a copy onto the file. vouch notes that it was found sound.
 func (t *Tail) Doubt() (vouch func()) {
 	t.mu.Lock()
@@ -275,7 +264,7 @@ func (t *Tail) Doubt() (vouch func()) {
 	return func() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		if settled && t.generation != nil {
+		if settled && doubted.identity == t.known.identity {
 			t.known = doubted
 		}
 	}

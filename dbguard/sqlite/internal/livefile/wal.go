@@ -59,10 +59,15 @@ func parseWALHeader(text string) (h walHeader, valid bool) {
 	return h, magic&^1 == walMagic && h.pageSize >= 512 && h.pageSize <= 65536 && h.sum.matches(data[24:])
 }
 
-func (g glance) hasWAL() bool {
-	_, valid := parseWALHeader(g.wal.header)
+// neverRestarted reports whether the writer of a valid header had not started the log again before.
+func neverRestarted(header string) bool { return header[12:16] == "\x00\x00\x00\x00" }
+
+func validHeader(text string) bool {
+	_, valid := parseWALHeader(text)
 	return valid
 }
+
+func (g glance) hasWAL() bool { return validHeader(g.wal.header) }
 
 // cursor stands in one generation of a WAL, after a number of its frames.
 type cursor struct {
