@@ -49,7 +49,10 @@ func (g *Guard) Transactions(store recovery.Store, steps []recovery.Step) (all [
 				return nil
 			},
 			Commit: func(txn engine.Transaction) error {
-				all, tables = append(all, Transaction{replay.Origin(g.config.Dialect, txn), cmp.Or(txn.Time, step.Time).UTC(), tables}), nil
+				if txn.ID != "" {
+					all = append(all, Transaction{replay.Origin(g.config.Dialect, txn), cmp.Or(txn.Time, step.Time).UTC(), tables})
+				}
+				tables = nil
 				return nil
 			}})
 		if err != nil {

@@ -15,7 +15,7 @@ import (
 const auditEvery = 15 * time.Minute
 
 // compare brings the mirror in step again by comparing all pages. Who changed
-// what is unknown, so the tables that differ break. It can be repeated after ErrRetry.
+// what is unknown, so only the net change is logged. It can be repeated after ErrRetry.
 func (f *follower) compare(ctx context.Context) error {
 	if time.Since(f.failed) < failurePause {
 		return f.failure
@@ -34,15 +34,10 @@ func (f *follower) compare(ctx context.Context) error {
 		f.giveUp(cmp.Or(f.reason, reasonWorkFiles))
 		return err
 	}
-	reason := f.reason
+	reason, earlier := f.reason, f.mirror.Recall()
 	f.inStep, f.reason, f.unaudited = true, "", false
 	if f.decoder != nil {
-		broke, err := f.decoder.breakTouched(reason)
-		if broke { // until the next look, nothing more can be told of those tables
-			f.news = true
-			f.loss.Store(true)
-		}
-		if err == nil && f.log.Arrive(f.position) == nil {
+		if f.decoder.decodeNet(earlier, reason) == nil && f.log.Arrive(f.position) == nil {
 			return nil
 		}
 		f.breakAll(reason)

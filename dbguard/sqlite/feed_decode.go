@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
+	"time"
 
 	"uhoh/dbguard/internal/engine"
 	"uhoh/dbguard/internal/rows"
@@ -144,39 +146,47 @@ func (d *commitDecoder) readFormats() (survey *engine.Survey, err error) {
 	return survey, err
 }
 
-// breakTouched logs a break for each table with a page that was changed behind the decoder's
-// back, and reports whether there was one. It fails if the definitions are not the same.
-func (d *commitDecoder) breakTouched(reason string) (broke bool, err error) {
+// decodeNet logs what was changed behind the decoder's back, since the mirror was as earlier. Without
+// that, the tables concerned break. A reason makes a gap. It fails if the definitions are not the same.
+func (d *commitDecoder) decodeNet(earlier *btree.File, reason string) error {
 	defer d.Forget()
-	ctx := d.follower.lifetime
+	ctx, log := d.follower.lifetime, d.follower.log
 	pages, err := d.follower.mirror.Now()
 	if err != nil {
-		return false, err
+		return err
 	}
 	now, err := readOutline(ctx, pages)
 	if err != nil {
-		return false, err
+		return err
 	}
 	if !now.sameDefinitions(d.outline) || !maps.Equal(now.byName, d.outline.byName) {
-		return false, errRedefined
+		return errRedefined
 	}
-	if err := d.follower.log.Compared(); err != nil {
-		return false, err
+	if err := log.Compared(); err != nil {
+		return err
 	}
-	// Rows may have come and gone in a missed log, and left every table as it was.
-	if broke = reason == reasonMissed; broke {
-		if err := d.follower.log.BreakTable("sqlite_schema", reason); err != nil {
-			return false, err
+	// This gap is told even if no table differs, since rows may have come and gone.
+	if reason == reasonMissed {
+		if d.follower.news, err = true, log.BreakTable("sqlite_schema", reason); err != nil {
+			return err
 		}
 	}
-	for _, table := range now.tables {
-		if !d.Touched(table.root) {
-			continue
+	touched := slices.DeleteFunc(slices.Clone(now.tables), func(t outlinedTable) bool { return !d.Touched(t.root) })
+	for _, table := range touched {
+		after := btree.Tree{File: pages, Root: table.root}
+		if d.follower.news = true; earlier != nil {
+			err = d.decodeTable(table.name, btree.Tree{File: earlier, Root: table.root}, after)
+		} else {
+			err = errors.Join(log.BreakTable(table.name, reason), d.Learn(ctx, after))
 		}
-		if err := errors.Join(d.follower.log.BreakTable(table.name, reason), d.Learn(ctx, btree.Tree{File: pages, Root: table.root})); err != nil {
-			return false, err
+		if err != nil {
+			return err
 		}
-		broke = true
 	}
-	return broke, d.Learn(ctx, btree.Tree{File: pages, Root: btree.SchemaRoot})
+	if len(touched) > 0 && earlier != nil {
+		if err := log.Commit("", time.Now(), false); err != nil {
+			return err
+		}
+	}
+	return d.Learn(ctx, btree.Tree{File: pages, Root: btree.SchemaRoot})
 }

@@ -55,7 +55,7 @@ type follower struct {
 	missed time.Time
 	// news says that the log has grown since the guard was last woken.
 	news bool
-	// loss says that a commit since the last Follow has removed several rows of a table or redefined one, or that a table has broken.
+	// loss says that a commit since the last Follow has removed several rows of a table, or redefined one.
 	loss atomic.Bool
 	// compared is when the last comparison with the whole file ended, and compareCost how long it took.
 	compared    time.Time
@@ -207,14 +207,20 @@ func (f *follower) apply(batch *livefile.Batch) {
 		return
 	}
 	switch f.inStep = batch.Stopped == nil; {
+	case f.inStep:
 	case errors.Is(batch.Stopped, livefile.ErrOverflow):
 		f.reason = reasonBacklog
-	case errors.Is(batch.Stopped, livefile.ErrMissed) && time.Since(f.missed) >= missedEvery:
-		f.reason, f.missed = reasonMissed, time.Now()
 	case errors.Is(batch.Stopped, livefile.ErrDeleted):
 		f.log.Deleted()
 		f.loss.Store(true)
 		f.giveUp("")
+	default:
+		if f.decoder != nil {
+			f.mirror.Remember()
+		}
+		if errors.Is(batch.Stopped, livefile.ErrMissed) && time.Since(f.missed) >= missedEvery {
+			f.reason, f.missed = reasonMissed, time.Now()
+		}
 	}
 }
 

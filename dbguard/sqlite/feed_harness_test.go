@@ -124,11 +124,14 @@ func (c *told) Break(reason string, tables ...schemas.ID) error {
 }
 
 func (c *told) Commit(txn engine.Transaction) error {
-	if txn.ID == "" || txn.Time.IsZero() {
+	if (txn.ID == "") != txn.Net || txn.Time.IsZero() {
 		return errors.New("a transaction lacks its id or time")
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.counts)) {
 		c.notes = append(c.notes, fmt.Sprintf("%s +%d -%d", name, c.counts[name][0], c.counts[name][1]))
+	}
+	if txn.Net {
+		c.notes = append(c.notes, "net")
 	}
 	if txn.DDL {
 		c.notes = append(c.notes, "ddl")

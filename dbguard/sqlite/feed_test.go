@@ -85,6 +85,12 @@ func TestFeedFollowsRandomWrites(t *testing.T) {
 			return "DELETE FROM " + table + ";"
 		}
 		for range 25 {
+			if random.IntN(2) == 0 {
+				run(write() + write() + "PRAGMA incremental_vacuum;" + write() + "PRAGMA wal_checkpoint(TRUNCATE);" + write())
+				if told := l.follow(); len(told) > 1 || len(told) == 1 && !strings.HasSuffix(told[0], "net") {
+					t.Fatalf("seed %d: the missed commits are told as %q", seed, told)
+				}
+			}
 			for range 6 {
 				run([]string{
 					write(), write(), write(), write(), "BEGIN;" + write() + write() + write() + "COMMIT;", "BEGIN;" + write() + write() + "ROLLBACK;",
@@ -96,6 +102,8 @@ func TestFeedFollowsRandomWrites(t *testing.T) {
 			if told := l.follow(); slices.ContainsFunc(told, func(line string) bool { return strings.Contains(line, "break") }) {
 				t.Fatalf("seed %d: %q", seed, told)
 			}
+			l.expect(t, "SELECT count(*) FROM a UNION ALL SELECT count(*) FROM b UNION ALL SELECT count(*) FROM c",
+				fmt.Sprintf("%d\n%d\n%d", len(l.last.rowsOf(id("a"))), len(l.last.rowsOf(id("b"))), len(l.last.rowsOf(id("c")))))
 		}
 		l.expectTrue()
 	}
@@ -109,6 +117,55 @@ func TestFeedLeavesOutWhatIsNotCommitted(t *testing.T) {
 	l.expectTold("t +1000 -0")
 	run("ROLLBACK; UPDATE u SET v = 1;")
 	l.expectTold("u +1 -1")
+}
+
+// unsound has SQLite 3.40 commit frames without a checksum. Only the -shm file says that they count.
+const unsound = `PRAGMA cache_size = 2; BEGIN; INSERT INTO u VALUES (2, 2); SAVEPOINT s; UPDATE t SET v = randomblob(900) WHERE id < 1500;
+	UPDATE t SET v = randomblob(900) WHERE id >= 1500; UPDATE t SET v = randomblob(900) WHERE id >= 1500;
+	ROLLBACK TO s; INSERT INTO u VALUES (3, 3); COMMIT;`
+
+func TestCommitsWithoutAChecksumCountAsTheyDoForSQLite(t *testing.T) {
+	const filled = twoTables + "INSERT INTO t SELECT value, zeroblob(900) FROM generate_series(1401, 1600);"
+	expectAsSQLite := func(l *listener) {
+		t.Helper()
+		l.expectTrue()
+		l.expect(t, "SELECT count(*) FROM u", fmt.Sprint(len(l.last.rowsOf(id("u")))))
+	}
+	l, run := connected(t, filled)
+	run(unsound)
+	l.expectTold("u +2 -0")
+	run("INSERT INTO u VALUES (4, 4); INSERT INTO u VALUES (5, 5);")
+	l.expectTold("u +1 -0", "u +1 -0")
+	expectAsSQLite(l)
+	command := openFeed(t, l.subject)
+	session, err := l.db.Begin(t.Context(), engine.Locks{})
+	must(t, err)
+	locked, err := session.Survey(t.Context())
+	must(t, err)
+	session.Close()
+	if command.follow(); command.last.Position != l.last.Position || locked.Position != l.last.Position {
+		t.Errorf("the daemon stands at %s, a command at %s and a recovery at %s", l.last.Position, command.last.Position, locked.Position)
+	}
+
+	// Once the index has moved on, such commits are found by comparing.
+	l, run = connected(t, filled)
+	run(unsound + "PRAGMA wal_checkpoint(RESTART); DELETE FROM t WHERE id = 1;")
+	if told := l.follow(); !slices.Equal(told, []string{"t +0 -1, u +2 -0, net"}) && !slices.Equal(told, []string{"u +2 -0", "t +0 -1"}) {
+		t.Errorf("got %q", told)
+	}
+	expectAsSQLite(l)
+
+	// After a crash SQLite itself drops them.
+	s := newSubject(t, filled)
+	a := startApplication(t, s)
+	must(t, a.run(keptLog+"UPDATE u SET v = 1;"))
+	l = openFeed(t, s).listen()
+	must(t, a.run(unsound))
+	l.expectTold("u +2 -0")
+	a.crash()
+	must(t, startApplication(t, s).run("SELECT 1 FROM u LIMIT 0;"))
+	l.follow()
+	expectAsSQLite(l)
 }
 
 func TestTheCommitOfALongTransactionIsSeenWithoutAPoll(t *testing.T) {
@@ -132,11 +189,13 @@ func TestFeedCrossesOnlyResetsThatItCanProve(t *testing.T) {
 		want   []string
 	}{
 		"the old frames still stand": {"DELETE FROM t;" + reset + write, []string{"t +0 -1050", "u +1 -1"}},
-		"they are written over":      {write + reset + "UPDATE t SET v = randomblob(900);", []string{"break t", "break u"}},
-		"a whole log is missed":      {reset + "DELETE FROM t WHERE id = 1;" + reset + write, []string{"break t", "break u"}},
-		"the log is emptied":         {write + "PRAGMA wal_checkpoint(TRUNCATE);", []string{"break u"}},
+		"they are written over":      {write + reset + "UPDATE t SET v = randomblob(900);", []string{"t +1050 -1050, u +1 -1, net"}},
+		"a whole log is missed":      {reset + "DELETE FROM t WHERE id = 1;" + reset + write, []string{"t +0 -1, u +1 -1, net"}},
+		"the log is emptied":         {write + "PRAGMA wal_checkpoint(TRUNCATE);", []string{"u +1 -1, net"}},
 		"the log is cut short": {"UPDATE t SET v = randomblob(900); PRAGMA journal_size_limit = 300000;" + reset + write,
-			[]string{"break t", "break u"}},
+			[]string{"t +1050 -1050, u +1 -1, net"}},
+		"the file shrinks":   {"DELETE FROM t; VACUUM; PRAGMA wal_checkpoint(TRUNCATE);", []string{"t +0 -1050, net"}},
+		"definitions change": {"DROP TABLE t; PRAGMA wal_checkpoint(TRUNCATE);", []string{"break"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			l, run := connected(t, twoTables)
@@ -159,12 +218,31 @@ func TestFeedReadsALogThatWasDeletedOnClose(t *testing.T) {
 	fmt.Fprintln(a.in, ".quit")
 	must(t, a.Wait())
 	s.Exec(t, "UPDATE u SET v = 2") // this log comes and goes unseen
-	l.expectTold("u +1 -1", "t +1000 -0", "t +0 -1050", "break u")
+	l.expectTold("u +1 -1", "t +1000 -0", "t +0 -1050", "u +1 -1, net")
 
 	// The next log does not follow on from the mirror if there was another before it.
 	s.Exec(t, "INSERT INTO t VALUES (1, 1)")
 	must(t, startApplication(t, s).run("UPDATE u SET v = 3;"))
-	l.expectTold("break t", "break u")
+	l.expectTold("t +1 -0, u +1 -1, net")
+}
+
+func TestCommitsAfterAMissedOneAreToldWithoutALook(t *testing.T) {
+	l, run := connected(t, twoTables)
+	run("UPDATE t SET v = 1 WHERE id = 1; PRAGMA wal_checkpoint(TRUNCATE);")
+	f := l.db.follower.Load()
+	f.compareCost = 0
+	l.poll()
+	f.advance(t.Context())
+	run(thousand + "DELETE FROM t;")
+	l.expectTold("t +1 -1, net", "t +1000 -0", "t +0 -1050")
+}
+
+func TestATableBreaksIfTooMuchOfItWasMissed(t *testing.T) {
+	l, run := connected(t, twoTables+"UPDATE t SET v = randomblob(800000);")
+	run("UPDATE t SET v = zeroblob(800000); PRAGMA wal_checkpoint(TRUNCATE);")
+	l.expectTold("break t")
+	run("DELETE FROM t WHERE id = 1;")
+	l.expectTold("t +0 -1")
 }
 
 func TestAMissedLogIsAGapThoughNoTableDiffers(t *testing.T) {
@@ -177,11 +255,7 @@ func TestAMissedLogIsAGapThoughNoTableDiffers(t *testing.T) {
 	miss("UPDATE t SET v = 'new'; UPDATE t SET v = 'old';")
 	l.expectTold("break sqlite_schema " + reasonMissed)
 	miss("UPDATE u SET v = 1;") // too soon for another gap
-	l.db.follower.Load().compareCost = 0
-	if l.db.follower.Load().advance(t.Context()); !l.db.ShowsLoss(t.Context(), "") {
-		t.Error("the table stays broken until the next look, which is not hastened")
-	}
-	l.expectTold("break u")
+	l.expectTold("u +1 -1, net")
 }
 
 // A writer that dies between its last frame and the wal-index leaves a commit that never was.
@@ -199,7 +273,7 @@ func TestFeedTakesBackACommitThatIsWrittenOver(t *testing.T) {
 		must(t, err)
 		must(t, shm.Close())
 		run(next)
-		l.expectTold("break t", "break u")
+		l.expectTold("t +1050 -1050, u +1 -1, net")
 	}
 }
 
@@ -231,7 +305,7 @@ func TestFeedNoticesAnotherFile(t *testing.T) {
 	}
 	l := openFeed(t, newSubject(t, "PRAGMA journal_mode = WAL;"+twoTables)).listen()
 	must(t, os.WriteFile(l.DSN, other(""), 0o600))
-	l.expectTold("break t")
+	l.expectTold("t +50 -50, net")
 	must(t, os.WriteFile(l.DSN+".new", other("PRAGMA page_size = 1024;"), 0o600))
 	must(t, os.Rename(l.DSN+".new", l.DSN))
 	l.expectTold("break")

@@ -119,7 +119,7 @@ type CascadeSink interface {
 	Cascade(t *schemas.Table, update bool) error
 }
 
-// Transaction is what an engine tells of one. Any field but ID may be empty.
+// Transaction is what an engine tells of one. Any field may be empty, though ID only for a net change.
 type Transaction struct {
 	// ID is short, and is what a user types after --txn.
 	ID   string
@@ -132,4 +132,6 @@ type Transaction struct {
 	DDL bool
 	// Cascades says that foreign keys acted on its changes, and that the engine has not told the rows they changed.
 	Cascades bool
+	// Net says that it is only the net change of transactions that the feed missed. It has no ID.
+	Net bool
 }

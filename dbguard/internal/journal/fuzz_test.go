@@ -79,7 +79,7 @@ func FuzzTransaction(f *testing.F) {
 }
 
 func TestEveryFieldOfATransactionIsWritten(t *testing.T) {
-	text := AppendTransaction(nil, engine.Transaction{ID: "1", Time: time.Unix(1, 0), User: "u", Application: "a", Statements: []string{"s"}, DDL: true, Cascades: true})
+	text := AppendTransaction(nil, engine.Transaction{ID: "1", Time: time.Unix(1, 0), User: "u", Application: "a", Statements: []string{"s"}, DDL: true, Cascades: true, Net: true})
 	for field := range reflect.TypeFor[engine.Transaction]().Fields() {
 		if !bytes.Contains(text, []byte(`"`+field.Name+`":`)) {
 			t.Errorf("%s lacks %s", text, field.Name)

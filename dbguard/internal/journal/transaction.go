@@ -33,6 +33,9 @@ func AppendTransaction(dst []byte, txn engine.Transaction) []byte {
 	if txn.Cascades {
 		dst = append(dst, `,"Cascades":true`...)
 	}
+	if txn.Net {
+		dst = append(dst, `,"Net":true`...)
+	}
 	return append(dst, '}')
 }
 

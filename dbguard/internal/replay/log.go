@@ -91,6 +91,8 @@ type Log struct {
 	ddlAt map[int]bool
 	// lastDDL is the number of the last of them.
 	lastDDL int
+	// netAt has the numbers of the transactions that are only a net change.
+	netAt map[int]bool
 	// gaps has the reasons for which the feed broke.
 	gaps      []string
 	allBroken bool
@@ -103,7 +105,7 @@ type Log struct {
 // tables that are not placed in the feed, or that are in doubt, are left out.
 func NewLog(c Config, last, next *state.State, placed func(schemas.ID) bool, doubted map[schemas.ID]bool) *Log {
 	l := &Log{Config: c, last: last, next: next, records: spill.NewList(c.Detector.Dir), byID: map[schemas.ID]*track{}, doubted: doubted,
-		steps: map[schemas.ID][]step{}, ddlAt: map[int]bool{}, lastDDL: none, screen: statement.Screen{Dialect: c.Dialect}}
+		steps: map[schemas.ID][]step{}, ddlAt: map[int]bool{}, netAt: map[int]bool{}, lastDDL: none, screen: statement.Screen{Dialect: c.Dialect}}
 	for _, r := range slices.Concat(last.Records, next.Records) {
 		t, was, is := l.trackOf(r.Table), last.Table(r.Table), next.Table(r.Table)
 		if was.Captured() {
@@ -238,6 +240,9 @@ func (l *Log) Commit(txn engine.Transaction) error {
 		l.ddlAt[l.count], l.lastDDL = true, l.count
 	case len(l.touched) == 0 && !l.redefines:
 		return nil
+	}
+	if txn.Net {
+		l.netAt[l.count] = true
 	}
 	if txn.Cascades && l.cascades == nil {
 		l.breakChildren()

@@ -297,6 +297,18 @@ func TestDropIsNotCalledExactAcrossABreak(t *testing.T) {
 	}
 }
 
+func TestANetChangeIsNotCalledExact(t *testing.T) {
+	r := newRig(t, model{"a": {"x", "1", "2", "3"}})
+	for _, txn := range []engine.Transaction{{ID: "1"}, {Net: true}, {ID: "3"}} {
+		r.remove("a", 0)
+		r.commit(txn)
+	}
+	_, way, _, err := r.run(false)
+	if r.check(err); len(way) != 3 || !way[0].Exact || way[1].Exact || !way[2].Exact {
+		t.Fatalf("got %+v", way)
+	}
+}
+
 func TestDropThatIsNotToldComesAfterTheLastWriteToItsTable(t *testing.T) {
 	r := newRig(t, model{"a": {"x", "1"}, "b": {"x"}})
 	for _, name := range []string{"a", "b"} {

@@ -35,7 +35,9 @@ type player struct {
 	// open counts the draft's transactions, of which txn is the last.
 	open int64
 	txn  engine.Transaction
-	way  []recovery.Stage
+	// net says that one of them is only a net change.
+	net bool
+	way []recovery.Stage
 	// changing is the transaction of the last change, and grouped says that it has no states of its own.
 	changing int
 	grouped  bool
@@ -90,7 +92,7 @@ func (p *player) gap(note string) {
 }
 
 func (p *player) begin() {
-	p.draft, p.journal, p.open = newDraft(p.ctx, p.Finder, p.now), &journal.Writer{Store: p.store.Store}, 0
+	p.draft, p.journal, p.open, p.net = newDraft(p.ctx, p.Finder, p.now), &journal.Writer{Store: p.store.Store}, 0, false
 }
 
 // follows reports whether a change to a redefined table came after its cut, and can be told from that.
@@ -143,7 +145,7 @@ func (p *player) change(at int, r record) error {
 }
 
 func (p *player) commit(at int, text []byte) error {
-	p.txn = engine.Transaction{}
+	p.txn, p.net = engine.Transaction{}, p.net || p.netAt[at]
 	// Of those within a group, only the text is needed.
 	if p.ddlAt[at] || p.ends(at+1) {
 		if err := json.Unmarshal(text, &p.txn); err != nil {
@@ -177,7 +179,7 @@ func (p *player) due(at int, told bool) bool {
 // boundary does what is due just before a transaction, or at the end.
 func (p *player) boundary(at int) error {
 	if p.open > 0 && p.ends(at) {
-		exact := !slices.ContainsFunc(p.tracks, func(t *track) bool { return t.current().guessed && p.draft.tables[t.id] != nil })
+		exact := !p.net && !slices.ContainsFunc(p.tracks, func(t *track) bool { return t.current().guessed && p.draft.tables[t.id] != nil })
 		after, err := p.draft.finish(p.next)
 		if err == nil {
 			err = p.arrive(after, exact, p.open, p.txn)

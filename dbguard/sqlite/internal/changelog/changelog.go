@@ -25,7 +25,7 @@ const (
 	mention
 	tableBreak // the value is the reason
 	commit     // named by its id; the value is a flag for DDL and the time
-	comparison // commits may be missing here, though only of tables that break
+	comparison // commits may be missing here
 	point      // the changes so far lead to the named position
 )
 
@@ -99,7 +99,7 @@ func (l *Log) Change(table string, added bool, row rows.Row) error {
 	return l.add(removal, table, row)
 }
 
-// Commit ends a transaction. Arrive must follow.
+// Commit ends a transaction, or without an id the net change of some that were missed. Arrive must follow.
 func (l *Log) Commit(id string, at time.Time, ddl bool) error {
 	value := binary.BigEndian.AppendUint64([]byte{0}, uint64(at.UnixNano()))
 	if ddl {
@@ -108,7 +108,7 @@ func (l *Log) Commit(id string, at time.Time, ddl bool) error {
 	return l.add(commit, id, value)
 }
 
-// Compared notes that commits may be missing. BreakTable for each table that they changed, and Arrive, must follow.
+// Compared notes that commits may be missing. Their net change or a BreakTable for each table that they changed, and Arrive, must follow.
 func (l *Log) Compared() error { return l.add(comparison, "", nil) }
 
 // BreakTable notes that changes to one table are missing.

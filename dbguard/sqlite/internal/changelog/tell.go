@@ -158,7 +158,7 @@ func (t *telling) commit(id string, value []byte) error {
 		return nil
 	}
 	t.open = false
-	return t.sink.Commit(engine.Transaction{ID: id, DDL: ddl, Time: time.Unix(0, int64(binary.BigEndian.Uint64(value[1:])))})
+	return t.sink.Commit(engine.Transaction{ID: id, Net: id == "", DDL: ddl, Time: time.Unix(0, int64(binary.BigEndian.Uint64(value[1:])))})
 }
 
 func (t *telling) tell(kind byte, name string, value []byte) error {

@@ -39,7 +39,7 @@ func FuzzWAL(f *testing.F) {
 			return
 		}
 		want := (intact - walHeaderSize) / frameSize &^ 1
-		if offsets, size, end, err := committedPages(bytes.NewReader(log), h); err != nil || len(offsets) != want || int(size) != want || int(end.frames) != want {
+		if offsets, size, end, err := committedPages(bytes.NewReader(log), h, func(string) int64 { return 0 }); err != nil || len(offsets) != want || int(size) != want || int(end.frames) != want {
 			t.Errorf("got %d pages of %d after %d frames, want %d: %v", len(offsets), size, end.frames, want, err)
 		}
 	})

@@ -21,6 +21,10 @@ type generation struct {
 	// marks are the first frames of the last commit and its last, whose page is finalPage.
 	marks     []mark
 	finalPage uint64
+	// firstUnsound is the first frame that only the index vouched for.
+	firstUnsound mark
+	// stuck says that such frames may follow the last commit.
+	stuck bool
 }
 
 // mark is a frame's header, which covers its page by the checksum, and where it was read.
@@ -48,7 +52,13 @@ func (g *generation) commit(at cursor, last frame, marks []mark, queue *Batch) C
 
 // stands reports whether the last commit is still in the log. If its writer died
 // before it could tell the other connections, they write over it.
-func (g *generation) stands(log *os.File) bool {
+// They do the same from the first unsound frame on, once the index has had to be made again.
+func (g *generation) stands(log *os.File, committed index) bool {
+	if g.end.unsound {
+		if frames := committed(g.end.salt); frames >= 0 && frames < g.end.vouched || !g.firstUnsound.stands(log) {
+			return false
+		}
+	}
 	for _, m := range g.marks {
 		if !m.stands(log) {
 			return false
@@ -62,7 +72,7 @@ func (g *generation) stands(log *os.File) bool {
 func (g *generation) precedes(header string, log *os.File, database File) bool {
 	next, valid := parseWALHeader(header)
 	counter := func(h walHeader) uint32 { return binary.BigEndian.Uint32([]byte(h.salt)) }
-	if !valid || counter(next) != counter(g.end.walHeader)+1 || len(g.marks) == 0 {
+	if !valid || counter(next) != counter(g.end.walHeader)+1 || len(g.marks) == 0 || g.stuck {
 		return false
 	}
 	// journal_size_limit cuts the log off, within a frame.

@@ -9,21 +9,29 @@ import (
 // Held is a database that this process is about to lock. It must be closed
 // after the connection, since closing it drops the connection's locks.
 type Held struct {
-	file     File
-	database *os.File
+	file          File
+	database, shm *os.File
 }
 
 // Hold needs the file to be reserved.
 func (f File) Hold() (*Held, error) {
 	database, err := f.open("")
-	return &Held{f, database}, err
+	return &Held{file: f, database: database}, err
 }
 
 // Close may be called on nil, and twice.
 func (h *Held) Close() {
 	if h != nil {
 		closeQuietly(h.database)
+		closeQuietly(h.shm)
 	}
+}
+
+func (h *Held) index(salt string) int64 {
+	if h.shm == nil {
+		h.shm, _ = h.file.open(SHMSuffix)
+	}
+	return indexIn(h.shm, salt)
 }
 
 // Position is that of the last commit to a database in WAL mode, or "" if it cannot be told. Writers must be locked out.
@@ -38,7 +46,7 @@ func (h *Held) Position() engine.Position {
 		return ""
 	}
 	if parsed, valid := parseWALHeader(header); valid {
-		if _, _, end, err := committedPages(log, parsed); err == nil {
+		if _, _, end, err := committedPages(log, parsed, h.index); err == nil {
 			return end.position()
 		}
 		return ""

@@ -2,6 +2,7 @@ package livefile
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -156,7 +157,7 @@ func (t *Tail) followLog() (err error) {
 		if err := t.readCommits(); err != nil {
 			return err
 		}
-		standing := t.generation.stands(t.log)
+		standing := t.generation.stands(t.log, t.file.index)
 		again, err := readAt(t.log, 0, walHeaderSize)
 		switch {
 		case err != nil:
@@ -165,9 +166,9 @@ func (t *Tail) followLog() (err error) {
 			continue
 		case header == t.generation.header && standing && inPlace:
 			return nil
-		case header == t.generation.header && standing && named && !t.latest.exists():
+		case header == t.generation.header && standing && named && !t.latest.exists() && !t.generation.stuck:
 			return ErrDeleted
-		case header == t.generation.header && standing && !named:
+		case header == t.generation.header && standing && !named && !t.generation.stuck:
 			return errLogGone
 		case header == t.generation.header || !t.generation.precedes(header, t.log, t.file):
 			return ErrLost
@@ -191,7 +192,13 @@ func (t *Tail) readCommits() error {
 	var marks []mark
 	for {
 		if valid, err := at.next(t.frames, f); !valid {
+			if err == nil && at.vouch(f, &g.end, t.file.index) {
+				at, marks, q.Numbers = g.end, marks[:0], q.Numbers[:q.committed()]
+				t.frames.Reset(at.rest(t.log))
+				continue
+			}
 			t.uncommitted, t.peeked = at.offset()-g.end.offset(), at.offset()
+			g.stuck = at.mayOwn(f) && (f.blank() || at.unsound)
 			return err
 		}
 		if int64(len(q.Numbers)+1)*at.pageSize > t.limit {
@@ -200,13 +207,23 @@ func (t *Tail) readCommits() error {
 		if err := q.add(f.number(), f.page()); err != nil {
 			return err
 		}
+		here := mark{at.offset() - at.frameSize(), [frameHeaderSize]byte(f)}
+		if at.unsound && g.firstUnsound.offset == 0 {
+			g.firstUnsound = here
+		}
 		if len(marks) < mostMarks || f.sizeAfter() != 0 {
-			marks = append(marks, mark{at.offset() - at.frameSize(), [frameHeaderSize]byte(f)})
+			marks = append(marks, here)
 		}
-		if f.sizeAfter() != 0 {
-			q.Commits = append(q.Commits, g.commit(at, f, marks, q))
-			marks = marks[:0]
+		if f.sizeAfter() == 0 {
+			continue
 		}
+		if at.unsound { // without a checksum, only the header shows that the frames were not a newer log's
+			if header, err := headerOf(t.log); err != nil || header != g.header {
+				return cmp.Or(err, ErrLost)
+			}
+		}
+		q.Commits = append(q.Commits, g.commit(at, f, marks, q))
+		marks = marks[:0]
 	}
 }
 

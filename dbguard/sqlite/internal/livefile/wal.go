@@ -73,6 +73,9 @@ func (g glance) hasWAL() bool { return validHeader(g.wal.header) }
 type cursor struct {
 	walHeader
 	frames int64
+	// vouched is how many frames count whatever their checksum, because the index has them. unsound says that one needed that.
+	vouched int64
+	unsound bool
 }
 
 func (c cursor) frameSize() int64 { return frameHeaderSize + c.pageSize }
@@ -96,24 +99,34 @@ func (f frame) number() uint32 { return binary.BigEndian.Uint32(f) }
 func (f frame) salt() string   { return string(f[8:16]) }
 func (f frame) page() []byte   { return f[frameHeaderSize:] }
 
+// blank reports whether the frame's salt and checksum have yet to be written.
+func (f frame) blank() bool { return [16]byte(f[8:]) == [16]byte{} }
+
+func (c cursor) mayOwn(f frame) bool { return f.number() != 0 && (f.salt() == c.salt || f.blank()) }
+
 // sizeAfter is the database's size in pages if the frame commits, and else 0.
 func (f frame) sizeAfter() uint32 { return binary.BigEndian.Uint32(f[4:]) }
 
 // next reads a frame and steps over it, unless the generation's valid frames have ended.
 func (c *cursor) next(log io.Reader, into frame) (valid bool, err error) {
 	if _, err := io.ReadFull(log, into); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		clear(into[:frameHeaderSize])
 		return false, nil
 	} else if err != nil {
 		return false, err
 	}
-	if into.number() == 0 || into.salt() != c.salt {
+	if !c.mayOwn(into) {
 		return false, nil
 	}
 	sum := c.sum
 	sum.add(into[:8])
 	sum.add(into.page())
-	if !sum.matches(into[16:]) {
-		return false, nil
+	if into.salt() != c.salt || !sum.matches(into[16:]) {
+		if c.frames >= c.vouched {
+			return false, nil
+		}
+		c.unsound = true
+		sum.a, sum.b = binary.BigEndian.Uint32(into[16:]), binary.BigEndian.Uint32(into[20:])
 	}
 	c.sum, c.frames = sum, c.frames+1
 	return true, nil
@@ -121,13 +134,18 @@ func (c *cursor) next(log io.Reader, into frame) (valid bool, err error) {
 
 // committedPages returns where the newest committed version of each page lies
 // in a log, the database's size in pages after the last commit, and that commit's end.
-func committedPages(log io.ReaderAt, h walHeader) (offsets map[uint32]int64, size uint32, end cursor, err error) {
+func committedPages(log io.ReaderAt, h walHeader, committed index) (offsets map[uint32]int64, size uint32, end cursor, err error) {
 	offsets, pending := map[uint32]int64{}, map[uint32]int64{}
 	end = cursor{walHeader: h}
 	frames, f := bufio.NewReaderSize(end.rest(log), 256<<10), make(frame, end.frameSize())
 	for at := end; ; {
 		if valid, err := at.next(frames, f); !valid {
-			return offsets, size, end, err
+			if err != nil || !at.vouch(f, &end, committed) {
+				return offsets, size, end, err
+			}
+			at, pending = end, map[uint32]int64{}
+			frames.Reset(at.rest(log))
+			continue
 		}
 		pending[f.number()] = at.offset() - h.pageSize
 		if f.sizeAfter() != 0 {
@@ -148,7 +166,7 @@ func (f File) overlayWAL(header string, out *os.File) (engine.Position, error) {
 	}
 	defer closeQuietly(log)
 	h, _ := parseWALHeader(header)
-	offsets, size, end, err := committedPages(log, h)
+	offsets, size, end, err := committedPages(log, h, f.index)
 	if err != nil || size == 0 {
 		return end.position(), err
 	}

@@ -24,6 +24,8 @@ type Mirror struct {
 	slots map[uint32]int
 	// upper has copies of the file's pages that lead to others, since every commit is decoded through a few of them.
 	upper map[uint32][]byte
+	// earlier is nil unless it is being remembered.
+	earlier *earlier
 }
 
 // upperBytes bounds those copies.
@@ -119,7 +121,7 @@ func (m *Mirror) Apply(batch *livefile.Batch, c livefile.Commit) {
 	}
 }
 
-// Flush writes the applied commits to the file. It tells changed, if given, of the pages that differ.
+// Flush writes the applied commits to the file. It tells changed, which must be given after Remember, of the pages that differ.
 func (m *Mirror) Flush(changed func(number uint32)) error {
 	if len(m.slots) == 0 {
 		return nil
@@ -137,6 +139,7 @@ func (m *Mirror) Flush(changed func(number uint32)) error {
 				return err
 			}
 			if !bytes.Equal(old, page) {
+				m.keep(number, old)
 				changed(number)
 			}
 		}
@@ -147,7 +150,7 @@ func (m *Mirror) Flush(changed func(number uint32)) error {
 	}
 	m.batch, m.slots = nil, map[uint32]int{}
 	maps.DeleteFunc(m.upper, func(number uint32, _ []byte) bool { return number > m.pages })
-	return m.file.Truncate(m.offset(m.pages + 1))
+	return m.cutOff()
 }
 
 // Compare tells of the pages in which the database file differs from the flushed mirror, other than those to skip.
@@ -175,7 +178,7 @@ func (m *Mirror) Copy(ctx context.Context, file livefile.File, skip map[uint32]b
 	if m.pages = uint32(size / int64(m.pageSize)); len(skip) > 0 {
 		return nil // a commit follows, with a size of its own
 	}
-	return m.file.Truncate(size)
+	return m.cutOff()
 }
 
 // writeInPieces keeps later writes of single pages cheap. Linux caches a file in units as large
@@ -207,6 +210,7 @@ func (m *Mirror) eachDifference(ctx context.Context, file livefile.File, skip ma
 			number, page := uint32((offset+int64(at))/int64(m.pageSize))+1, live[at:at+m.pageSize]
 			if !bytes.Equal(page, own[at:at+m.pageSize]) && !skip[number] {
 				found = true
+				m.keep(number, own[at:at+m.pageSize])
 				copy(own[at:], page)
 				differs(number)
 			}
