@@ -21,6 +21,7 @@ func (f *follower) compare(ctx context.Context) error {
 		return f.failure
 	}
 	err := f.copyDifferences(ctx)
+	f.rejoined = f.compared
 	switch {
 	case err == nil:
 	case errors.Is(err, livefile.ErrLost), errors.Is(err, engine.ErrRetry), ctx.Err() != nil:

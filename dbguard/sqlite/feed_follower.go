@@ -60,6 +60,8 @@ type follower struct {
 	// compared is when the last comparison with the whole file ended, and compareCost how long it took.
 	compared    time.Time
 	compareCost time.Duration
+	// rejoined is when the last one ended that was no mere audit.
+	rejoined time.Time
 	// unaudited says that commits have been applied since.
 	unaudited bool
 	// failure is why the last comparison was given up, and failed when.
@@ -126,7 +128,7 @@ func (f *follower) advance(ctx context.Context) time.Duration {
 	if f.drain(); f.inStep {
 		return time.Hour
 	}
-	if rest := restPerCost*f.compareCost - time.Since(f.compared); rest > 0 {
+	if rest := restPerCost*f.compareCost - time.Since(f.rejoined); rest > 0 {
 		return rest
 	}
 	switch err := f.compare(ctx); {
