@@ -104,7 +104,7 @@ func (l *rowLayout) decode(into, like *image, logged []binlog.Column, values [][
 		case value == nil:
 			row = append(row, rows.Null...)
 		case like != nil && like.values[i] != nil && bytes.Equal(like.values[i], value):
-			row = append(row, like.cell(i)...)
+			row = append(row, rows.CellAt(like.row, like.ends, i)...)
 		case f.verbatim:
 			row = rows.AppendValue(row, value)
 		case f.bare:
@@ -120,11 +120,4 @@ func (l *rowLayout) decode(into, like *image, logged []binlog.Column, values [][
 	}
 	into.row, into.ends, into.values = row, ends, kept
 	return nil
-}
-
-func (m *image) cell(i int) []byte {
-	if i == 0 {
-		return m.row[:m.ends[0]]
-	}
-	return m.row[m.ends[i-1]+1 : m.ends[i]]
 }

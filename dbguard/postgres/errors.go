@@ -43,8 +43,10 @@ func isSpoiled(err error) bool {
 	return c == "42P01" || c == "3F000" || c == "42704" || c == "42703" || c == "42883" || c == "XX000"
 }
 
-// statementSubject finds the words of a statement up to the name of its object, which hold no values.
-var statementSubject = regexp.MustCompile(`^(?:CREATE|ALTER|DROP)(?: [A-Z]+)+ (?:"[^"]*"|[^\s("'])+`)
+// subjectOf returns the words of a statement up to the name of its object, which hold no values.
+func subjectOf(statement string) string {
+	return regexp.MustCompile(`^(?:CREATE|ALTER|DROP)(?: [A-Z]+)+ (?:"[^"]*"|[^\s("'])+`).FindString(statement)
+}
 
 var copyContext = regexp.MustCompile(`^COPY (.*?), line \d+(?:, column (.*?): )?`)
 

@@ -1,9 +1,7 @@
 package postgres
 
 import (
-	"encoding/binary"
 	"errors"
-	"math/bits"
 
 	"uhoh/dbguard/internal/rows"
 	"uhoh/schemas"
@@ -71,19 +69,6 @@ var special = func() (special [256]bool) {
 	return special
 }()
 
-// ordinaryStart returns a length up to which text has no backslash and no byte up to a comma, and so no special one. It tests eight at a time.
-func ordinaryStart(text []byte) (n int) {
-	const each, tops = 0x0101010101010101, 0x8080808080808080
-	for ; n+8 <= len(text); n += 8 {
-		word := binary.LittleEndian.Uint64(text[n:])
-		other := word ^ '\\'*each
-		if found := ((word-(','+1)*each)&^word | (other-each)&^other) & tops; found != 0 {
-			return n + bits.TrailingZeros64(found)/8
-		}
-	}
-	return n
-}
-
 // appendCell converts the field that text starts with. Within quotes, quotes and backslashes are doubled.
 func appendCell(row, text []byte) (longer, rest []byte) {
 	if len(text) == 0 || text[0] == ',' || text[0] == ')' {
@@ -94,7 +79,7 @@ func appendCell(row, text []byte) (longer, rest []byte) {
 		text = text[1:]
 	}
 	for {
-		i := ordinaryStart(text)
+		i := rows.PlainStart(text, ',') // no special byte is higher, other than the backslash
 		for i < len(text) && !special[text[i]] {
 			i++
 		}

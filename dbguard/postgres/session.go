@@ -175,8 +175,8 @@ func (s *session) Apply(ctx context.Context, work *engine.Work) error {
 				"leave out the rows concerned with --where, recover --into another database, or take back all since with `uhoh db restore`")
 		} else if c == "42501" {
 			return adviseOwner(err)
-		} else if subject := statementSubject.FindString(step.sql); strings.HasPrefix(c, "42") && subject != "" {
-			return fmt.Errorf("%s: %w", subject, tidy(err))
+		} else if strings.HasPrefix(c, "42") && subjectOf(step.sql) != "" {
+			return fmt.Errorf("%s: %w", subjectOf(step.sql), tidy(err))
 		} else if err != nil {
 			return s.explain(ctx, err)
 		}

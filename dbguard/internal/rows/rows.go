@@ -9,6 +9,7 @@ package rows
 import (
 	"bytes"
 	"encoding/binary"
+	"math/bits"
 )
 
 // Row is one encoded row, without its newline.
@@ -54,7 +55,7 @@ var (
 // AppendValue appends the cell for value to dst. The caller adds the tabs.
 func AppendValue(dst, value []byte) []byte {
 	start := 0
-	for i := plainStart(value); i < len(value); i++ {
+	for i := PlainStart(value, '\r'); i < len(value); i++ {
 		if e := escaped[value[i]]; e != 0 {
 			dst = append(append(dst, value[start:i]...), '\\', e)
 			start = i + 1
@@ -63,20 +64,30 @@ func AppendValue(dst, value []byte) []byte {
 	return append(dst, value[start:]...)
 }
 
-// plainStart returns a length up to which value has no backslash and no byte up to a carriage return. It tests eight at a time.
-func plainStart(value []byte) int {
+// PlainStart returns a length up to which text has no backslash and no byte up to the ASCII one given. It tests eight at a time.
+func PlainStart(text []byte, upTo byte) int {
 	const each, tops = 0x0101010101010101, 0x8080808080808080
-	if len(value) < 8 {
+	if len(text) < 8 {
 		return 0
 	}
-	for i := 0; i < len(value); i += 8 {
-		word := binary.LittleEndian.Uint64(value[min(i, len(value)-8):])
+	bound := uint64(upTo+1) * each
+	for i := 0; i < len(text); i += 8 {
+		at := min(i, len(text)-8)
+		word := binary.LittleEndian.Uint64(text[at:])
 		other := word ^ '\\'*each
-		if ((word-('\r'+1)*each)&^word|(other-each)&^other)&tops != 0 {
-			return i
+		if found := ((word-bound)&^word | (other-each)&^other) & tops; found != 0 {
+			return at + bits.TrailingZeros64(found)/8
 		}
 	}
-	return len(value)
+	return len(text)
+}
+
+// CellAt returns one cell of a row whose cells are known to end at ends.
+func CellAt(row Row, ends []int, i int) []byte {
+	if i == 0 {
+		return row[:ends[0]]
+	}
+	return row[ends[i-1]+1 : ends[i]]
 }
 
 // CommonPrefix returns the number of bytes that a and b both start with.

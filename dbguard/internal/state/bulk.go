@@ -64,7 +64,7 @@ func (b *Bulk) End() error {
 	return err
 }
 
-// Close removes the working file.
+// Close removes the working files.
 func (b *Bulk) Close() {
 	b.added.Close()
 	b.text.Close()
@@ -98,7 +98,7 @@ func (e *Editor) removeAll(b *Bulk) (had bool, err error) {
 	if b.count == 0 {
 		return true, nil
 	}
-	if count, sum := e.content(); count == b.count && sum == b.sum && e.gone.total == 0 && len(e.added) == 0 {
+	if count, sum := addUp(slices.Concat(e.chunks, e.struck)); count == b.count && sum == b.sum && e.gone.total == 0 && len(e.added) == 0 {
 		err := e.settle()
 		e.drop(slices.Concat(e.chunks, e.struck))
 		e.Clear()
@@ -119,13 +119,4 @@ func (e *Editor) removeAll(b *Bulk) (had bool, err error) {
 		err = e.sweep()
 	}
 	return e.gone.total == 0, err
-}
-
-// content returns the number and the sum of the rows that are in chunks.
-func (e *Editor) content() (count int64, sum rows.Sum) {
-	var r Record
-	for _, c := range slices.Concat(e.chunks, e.struck) {
-		r.count(c)
-	}
-	return r.Rows, r.Sum
 }

@@ -138,3 +138,12 @@ func decodeFacts(data []byte) chunkFacts {
 	le := binary.LittleEndian
 	return chunkFacts{le.Uint64(data), le.Uint64(data[8:]), engine.Digest(data[16:]), rows.Sum{le.Uint64(data[32:]), le.Uint64(data[40:])}, le.Uint32(data[48:])}
 }
+
+// addUp returns the number and the sum of the rows that chunks stand for.
+func addUp(chunks []*chunk) (count int64, sum rows.Sum) {
+	var r Record
+	for _, c := range chunks {
+		r.count(c)
+	}
+	return r.Rows, r.Sum
+}

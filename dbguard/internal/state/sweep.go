@@ -45,13 +45,8 @@ func (e *Editor) drop(chunks []*chunk) {
 
 // removesInherited reports whether just the rows that the table had are to go, which takes no reading to know.
 func (e *Editor) removesInherited() bool {
-	var sum rows.Sum
-	count := 0
-	for _, c := range e.chunks[:e.inherited] {
-		sum.Add(c.Sum)
-		count += int(c.Rows)
-	}
-	if count != e.gone.total {
+	count, sum := addUp(e.chunks[:e.inherited])
+	if count != int64(e.gone.total) {
 		return false
 	}
 	e.gone.each(func(hash rows.Sum, copies int) {

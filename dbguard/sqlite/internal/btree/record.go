@@ -77,7 +77,7 @@ func (d *decoder) decodeLike(like *decoder, rowid int64, record []byte) (rows.Ro
 		case f.Position >= len(d.values):
 			row = append(row, f.Absent...)
 		case like != nil && (f.Position == Rowid || like.has(f.Position, d.values[f.Position])):
-			row = append(row, like.cell(i)...)
+			row = append(row, rows.CellAt(like.row, like.ends, i)...)
 		case f.Position == Rowid:
 			row = cell.AppendInt(row, rowid)
 		default:
@@ -91,13 +91,6 @@ func (d *decoder) decodeLike(like *decoder, rowid int64, record []byte) (rows.Ro
 
 func (d *decoder) has(position int, v value) bool {
 	return position < len(d.values) && d.values[position].serial == v.serial && bytes.Equal(d.values[position].data, v.data)
-}
-
-func (d *decoder) cell(i int) []byte {
-	if i == 0 {
-		return d.row[:d.ends[0]]
-	}
-	return d.row[d.ends[i-1]+1 : d.ends[i]]
 }
 
 func (d *decoder) split(record []byte) error {
