@@ -82,6 +82,9 @@ func (f *follower) keepTailing(ctx context.Context, queued *livefile.Bell) {
 		case !notified || err != nil || attached.IsZero():
 			rest = blindPoll
 		}
+		if settling := f.tail.Settling(); settling > 0 {
+			rest = min(rest, settling)
+		}
 		if f.awaitLongCommit(ctx) {
 			rest = 0
 		}

@@ -3,6 +3,7 @@
 package sqlite
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -401,6 +402,20 @@ func TestSessionStandsAfterItsOwnCommit(t *testing.T) {
 		recoverT(l, want)
 		run("DELETE FROM t WHERE id > 40;")
 		l.expectTold("u +1 -1", "t +0 -10")
+	}
+
+	// The last connection has only just closed.
+	s := newSubject(t, "PRAGMA journal_mode = WAL;"+twoTables)
+	for range 5 {
+		feed := openFeed(t, s)
+		s.Exec(t, "UPDATE u SET v = v + 1")
+		session, err := feed.db.Begin(t.Context(), engine.Locks{})
+		must(t, err)
+		locked, err := session.Survey(t.Context())
+		must(t, errors.Join(err, session.Close()))
+		if feed.follow(); locked.Position != feed.last.Position {
+			t.Fatalf("a recovery stands at %q, and a look at %q", locked.Position, feed.last.Position)
+		}
 	}
 
 	// Where its commit was not seen, the next one must not be taken for it.

@@ -2,6 +2,7 @@ package livefile
 
 import (
 	"os"
+	"time"
 
 	"uhoh/dbguard/internal/engine"
 )
@@ -51,8 +52,11 @@ func (h *Held) Position() engine.Position {
 		}
 		return ""
 	}
-	if s, err := stampOf(h.database, headerSize); err == nil && s.unsettled() == 0 {
-		return s.position()
+	// Another connection may only just have closed. Without a position, the feed would leave the recovered tables out until the next look.
+	s, err := stampOf(h.database, headerSize)
+	if err != nil || s.unsettled() > tick {
+		return ""
 	}
-	return ""
+	time.Sleep(s.unsettled())
+	return s.position()
 }

@@ -19,6 +19,8 @@ const (
 	// The header's two format versions are 1 for a rollback journal and 2 for a WAL.
 	formatOffset = 18
 	withoutWAL   = "\x01\x01"
+	// tick is more than the step of a clock that stamps files with fractions of a second.
+	tick = 15 * time.Millisecond
 )
 
 // stamp is what can be seen of one file at a glance. It is zero for a missing file.
@@ -57,14 +59,14 @@ func (s stamp) whole() bool {
 
 // unsettled returns how long a further write could still leave the timestamps as they are.
 func (s stamp) unsettled() time.Duration {
-	tick := 15 * time.Millisecond
+	step := tick
 	if s.modified%int64(time.Second) == 0 && s.changed%int64(time.Second) == 0 {
-		tick += 2 * time.Second // the file system keeps no fractions
+		step += 2 * time.Second // the file system keeps no fractions
 	}
 	var wait time.Duration
 	for _, at := range []int64{s.modified, s.changed} {
-		if age := time.Since(time.Unix(0, at)); age.Abs() < tick {
-			wait = max(wait, tick-age)
+		if age := time.Since(time.Unix(0, at)); age.Abs() < step {
+			wait = max(wait, step-age)
 		}
 	}
 	return wait

@@ -40,6 +40,16 @@ func (t *Tail) Lasting() bool {
 	return t.generation != nil && (!neverRestarted(t.generation.header) || time.Since(t.entered) > time.Second)
 }
 
+// Settling returns how soon a Poll can name a database file that a connection has just left, or 0 if there is no need.
+func (t *Tail) Settling() time.Duration {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.stopped != nil || t.generation != nil || t.resting.exists() {
+		return 0
+	}
+	return t.latest.unsettled()
+}
+
 // start enters the log that g shows, or else the one with which the watch has begun.
 func (t *Tail) start(g glance, heard bool) (err error) {
 	header := g.wal.header
