@@ -195,8 +195,8 @@ func (t *Tail) hears(was term) bool {
 }
 
 func (t *Tail) enterHeardLog(now term, header string) (err error) {
-	// After a checkpoint SQLite may have started the log again.
-	if now.changedFile() && (now.muddled || !neverRestarted(header)) {
+	// The log may be another file's by now, or SQLite may have started it again after a checkpoint.
+	if now.end == somethingElse || now.changedFile() && (now.muddled || !neverRestarted(header)) {
 		return ErrLost
 	}
 	if now.end == nothing && !now.changedFile() {

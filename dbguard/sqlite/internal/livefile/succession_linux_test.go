@@ -158,6 +158,10 @@ func TestLogsAreNotJoinedAcrossAnythingElse(t *testing.T) {
 		"it is replaced": {func(f *followed) {
 			must(f.t, errors.Join(os.WriteFile(f.DSN+".new", f.content, 0o600), os.Rename(f.DSN+".new", f.DSN)))
 		}, 0, ErrLost},
+		"it is replaced under a reader": {func(f *followed) {
+			f.connect()
+			must(f.t, errors.Join(os.WriteFile(f.DSN+".new", f.content, 0o600), os.Rename(f.DSN+".new", f.DSN)))
+		}, 0, ErrLost},
 		"it is deleted": {func(f *followed) {
 			must(f.t, errors.Join(os.Remove(f.DSN), os.WriteFile(f.DSN, f.content, 0o600)))
 		}, 0, ErrDeleted},
