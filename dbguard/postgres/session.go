@@ -175,9 +175,10 @@ func (s *session) Apply(ctx context.Context, work *engine.Work) error {
 				"leave out the rows concerned with --where, recover --into another database, or take back all since with `uhoh db restore`")
 		} else if c == "42501" {
 			return adviseOwner(err)
-		} else if strings.HasPrefix(c, "42") && subjectOf(step.sql) != "" {
-			return fmt.Errorf("%s: %w", subjectOf(step.sql), tidy(err))
 		} else if err != nil {
+			if subject := subjectOf(step.sql); strings.HasPrefix(c, "42") && subject != "" {
+				return fmt.Errorf("%s: %w", subject, tidy(err))
+			}
 			return s.explain(ctx, err)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 
 	"uhoh/dbguard/internal/engine"
 	"uhoh/dbguard/internal/rows"
+	"uhoh/dbguard/sqlite/internal/sqlitetest"
 	"uhoh/schemas"
 )
 
@@ -69,8 +70,8 @@ func (l *listener) listenForReal() <-chan struct{} {
 // connected returns a listener, and an application that keeps the log.
 func connected(t *testing.T, script string) (*listener, func(sql string)) {
 	s := newSubject(t, script)
-	a := startApplication(t, s)
-	run := func(sql string) { t.Helper(); must(t, a.run(sql)) }
+	a := sqlitetest.Start(t, s.Database)
+	run := func(sql string) { t.Helper(); must(t, a.Run(sql)) }
 	run(keptLog + "CREATE TABLE first (a); DROP TABLE first;")
 	return openFeed(t, s).listen(), run
 }

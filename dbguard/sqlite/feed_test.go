@@ -15,6 +15,7 @@ import (
 
 	"uhoh/dbguard/internal/engine"
 	"uhoh/dbguard/sqlite/internal/livefile"
+	"uhoh/dbguard/sqlite/internal/sqlitetest"
 	"uhoh/schemas"
 )
 
@@ -158,13 +159,13 @@ func TestCommitsWithoutAChecksumCountAsTheyDoForSQLite(t *testing.T) {
 
 	// After a crash SQLite itself drops them.
 	s := newSubject(t, filled)
-	a := startApplication(t, s)
-	must(t, a.run(keptLog+"UPDATE u SET v = 1;"))
+	a := sqlitetest.Start(t, s.Database)
+	must(t, a.Run(keptLog+"UPDATE u SET v = 1;"))
 	l = openFeed(t, s).listen()
-	must(t, a.run(unsound))
+	must(t, a.Run(unsound))
 	l.expectTold("u +2 -0")
-	a.crash()
-	must(t, startApplication(t, s).run("SELECT 1 FROM u LIMIT 0;"))
+	a.Crash()
+	must(t, sqlitetest.Start(t, s.Database).Run("SELECT 1 FROM u LIMIT 0;"))
 	l.follow()
 	expectAsSQLite(l)
 }
@@ -212,18 +213,17 @@ func TestFeedCrossesOnlyResetsThatItCanProve(t *testing.T) {
 
 func TestFeedReadsALogThatWasDeletedOnClose(t *testing.T) {
 	s := newSubject(t, "PRAGMA journal_mode = WAL;"+twoTables)
-	l, a := openFeed(t, s).listen(), startApplication(t, s)
-	must(t, a.run("UPDATE u SET v = 1;"))
+	l, a := openFeed(t, s).listen(), sqlitetest.Start(t, s.Database)
+	must(t, a.Run("UPDATE u SET v = 1;"))
 	l.poll()
-	must(t, a.run(thousand+"DELETE FROM t;"))
-	fmt.Fprintln(a.in, ".quit")
-	must(t, a.Wait())
+	must(t, a.Run(thousand+"DELETE FROM t;"))
+	must(t, a.Quit())
 	s.Exec(t, "UPDATE u SET v = 2") // this log comes and goes unseen
 	l.expectTold("u +1 -1", "t +1000 -0", "t +0 -1050", "u +1 -1, net")
 
 	// The next log does not follow on from the mirror if there was another before it.
 	s.Exec(t, "INSERT INTO t VALUES (1, 1)")
-	must(t, startApplication(t, s).run("UPDATE u SET v = 3;"))
+	must(t, sqlitetest.Start(t, s.Database).Run("UPDATE u SET v = 3;"))
 	l.expectTold("t +1 -0, u +1 -1, net")
 }
 
@@ -288,12 +288,12 @@ func TestFeedOutlivesTheFile(t *testing.T) {
 	}
 	l.apply(t, before)
 	l.expectTold("break")
-	a := startApplication(t, l.subject)
-	must(t, a.run("DELETE FROM t;"))
+	a := sqlitetest.Start(t, l.Database)
+	must(t, a.Run("DELETE FROM t;"))
 	l.expectTold("t +0 -50")
 
 	// With the log gone too, a later one may have been missed.
-	must(t, a.run(thousand))
+	must(t, a.Run(thousand))
 	l.Drop(t)
 	l.expectTold("t +1000 -0", "break")
 }
@@ -321,28 +321,28 @@ func TestFeedNoticesAnotherFile(t *testing.T) {
 
 func TestFeedBreaksWhenItsBacklogIsFull(t *testing.T) {
 	s := newSubject(t, twoTables)
-	l, a := openFeed(t, s), startApplication(t, s)
-	must(t, a.run(keptLog+"UPDATE u SET v = 1;"))
+	l, a := openFeed(t, s), sqlitetest.Start(t, s.Database)
+	must(t, a.Run(keptLog+"UPDATE u SET v = 1;"))
 	l.db.backlog = 200 << 10
 	l.listen()
-	must(t, a.run("UPDATE u SET v = 2;"))
+	must(t, a.Run("UPDATE u SET v = 2;"))
 	for range 3 { // each fits the queue of pages, but together they do not fit the log of rows
 		l.db.follower.Load().drain()
-		must(t, a.run("BEGIN; DELETE FROM t;"+strings.Replace(thousand, "'x'", "hex(random())", 1)+"UPDATE t SET v = v || random(); COMMIT;"))
+		must(t, a.Run("BEGIN; DELETE FROM t;"+strings.Replace(thousand, "'x'", "hex(random())", 1)+"UPDATE t SET v = v || random(); COMMIT;"))
 		l.poll()
 	}
 	l.expectTold("u +1 -1", "t +1000 -50", "break "+reasonBacklog)
 
-	must(t, a.run("PRAGMA wal_checkpoint(RESTART); UPDATE u SET v = 3;"))
+	must(t, a.Run("PRAGMA wal_checkpoint(RESTART); UPDATE u SET v = 3;"))
 	l.expectTold("u +1 -1")
-	must(t, a.run("UPDATE t SET v = randomblob(900);"))
+	must(t, a.Run("UPDATE t SET v = randomblob(900);"))
 	if l.expectTold("break " + reasonBacklog); len(l.last.FeedLimits) != 1 {
 		t.Errorf("a WAL that is too large to follow is not named: %q", l.last.FeedLimits)
 	}
-	must(t, a.run("PRAGMA wal_checkpoint(TRUNCATE); UPDATE u SET v = 4;"))
+	must(t, a.Run("PRAGMA wal_checkpoint(TRUNCATE); UPDATE u SET v = 4;"))
 	l.db.follower.Load().failed = time.Time{}
 	l.expectTold("break")
-	must(t, a.run("UPDATE u SET v = 5;"))
+	must(t, a.Run("UPDATE u SET v = 5;"))
 	l.expectTold("u +1 -1")
 }
 
@@ -377,7 +377,7 @@ func TestPositionsHoldAcrossProcesses(t *testing.T) {
 	daemon, command = openFeed(t, s).listen(), openFeed(t, s)
 	command.follow()
 	daemon.last = command.last
-	must(t, startApplication(t, s).run("DELETE FROM t;"))
+	must(t, sqlitetest.Start(t, s.Database).Run("DELETE FROM t;"))
 	daemon.expectTold("t +0 -50")
 }
 
@@ -448,10 +448,10 @@ func TestFeedNeedsWALMode(t *testing.T) {
 func TestListenWakesAndLeavesNothingBehind(t *testing.T) {
 	s := newSubject(t, twoTables)
 	t.Run("listening", func(t *testing.T) {
-		a, l := startApplication(t, s), openFeed(t, s)
-		must(t, a.run(keptLog+"UPDATE u SET v = 1;"))
+		a, l := sqlitetest.Start(t, s.Database), openFeed(t, s)
+		must(t, a.Run(keptLog+"UPDATE u SET v = 1;"))
 		woken := l.listenForReal()
-		must(t, a.run("DELETE FROM t;"))
+		must(t, a.Run("DELETE FROM t;"))
 		<-woken
 		l.expectTold("t +0 -50")
 		if blocker := l.db.file().Blocker(); strings.Contains(blocker, fmt.Sprint(" ", os.Getpid(), " ")) {
@@ -470,11 +470,11 @@ func TestListenGoesOnFromOneConnectionToTheNext(t *testing.T) {
 	s := newSubject(t, "PRAGMA journal_mode = WAL;"+twoTables)
 	l := openFeed(t, s)
 	l.listenForReal()
-	a := startApplication(t, s)
+	a := sqlitetest.Start(t, s.Database)
 	for range 3 {
-		must(t, a.run(".open '"+s.DSN+"'\nUPDATE u SET v = v + 1;"))
+		must(t, a.Run(".open '"+s.DSN+"'\nUPDATE u SET v = v + 1;"))
 		l.poll() // or a busy machine could miss the log
-		must(t, a.run(thousand+"DELETE FROM t WHERE id > 50;"))
+		must(t, a.Run(thousand+"DELETE FROM t WHERE id > 50;"))
 	}
 	l.expectTold(slices.Repeat([]string{"u +1 -1", "t +1000 -0", "t +0 -1000"}, 3)...)
 }
@@ -482,14 +482,14 @@ func TestListenGoesOnFromOneConnectionToTheNext(t *testing.T) {
 // However far the tailer falls behind, no picture is torn, no change is wrong, and no write fails.
 func TestListenUnderConstantCheckpoints(t *testing.T) {
 	s := newSubject(t, accounts)
-	a, l := startApplication(t, s), openFeed(t, s)
-	must(t, a.run(keptLog+"PRAGMA wal_autocheckpoint = 100;"))
+	a, l := sqlitetest.Start(t, s.Database), openFeed(t, s)
+	must(t, a.Run(keptLog+"PRAGMA wal_autocheckpoint = 100;"))
 	l.listenForReal()
 	done := make(chan error)
 	go func() {
 		var err error
 		for i := 0; i < 1000 && err == nil; i++ {
-			err = a.run(fmt.Sprintf(`BEGIN; UPDATE account SET balance = balance + 1, padding = zeroblob(%d) WHERE id = %d;
+			err = a.Run(fmt.Sprintf(`BEGIN; UPDATE account SET balance = balance + 1, padding = zeroblob(%d) WHERE id = %d;
 				UPDATE account SET balance = balance - 1 WHERE id = %d; COMMIT;`, i*37%900, 1+i*7%4000, 1+i*13%4000))
 		}
 		done <- err
@@ -520,11 +520,11 @@ func TestListenUnderBriefConnections(t *testing.T) {
 	s := newSubject(t, "PRAGMA journal_mode = WAL;"+accounts)
 	l := openFeed(t, s)
 	l.listenForReal()
-	a, done := startApplication(t, s), make(chan error)
+	a, done := sqlitetest.Start(t, s.Database), make(chan error)
 	go func() {
 		var err error
 		for i := 0; i < 600 && err == nil; i++ {
-			err = a.run(fmt.Sprintf(".open '%s'\n"+`PRAGMA synchronous = %d; BEGIN; UPDATE account SET balance = balance + 1, padding = zeroblob(%d) WHERE id = %d;
+			err = a.Run(fmt.Sprintf(".open '%s'\n"+`PRAGMA synchronous = %d; BEGIN; UPDATE account SET balance = balance + 1, padding = zeroblob(%d) WHERE id = %d;
 				UPDATE account SET balance = balance - 1 WHERE id = %d; COMMIT; %s`, s.DSN, i/50%3, i*37%9000, 1+i*7%4000, 1+i*13%4000,
 				map[int]string{17: "VACUUM;", 43: "PRAGMA wal_checkpoint(TRUNCATE);"}[i%100]))
 		}

@@ -3,13 +3,9 @@
 package sqlite
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -18,45 +14,9 @@ import (
 	"time"
 
 	"uhoh/dbguard/internal/engine"
+	"uhoh/dbguard/sqlite/internal/sqlitetest"
 	"uhoh/recovery"
 )
-
-// application is another process with a connection. It never waits for a lock, and ends at its first error.
-type application struct {
-	*exec.Cmd
-	in     io.Writer
-	out    *bufio.Scanner
-	errors bytes.Buffer
-}
-
-func startApplication(t *testing.T, s *subject) *application {
-	a := &application{Cmd: exec.CommandContext(t.Context(), s.Server.Tool("sqlite3"), "-init", os.DevNull, "-batch", "-bail", s.DSN)}
-	var err error
-	a.in, err = a.StdinPipe()
-	must(t, err)
-	out, err := a.StdoutPipe()
-	must(t, err)
-	a.out, a.Stderr = bufio.NewScanner(out), &a.errors
-	must(t, a.Start())
-	t.Cleanup(a.crash)
-	return a
-}
-
-func (a *application) crash() {
-	_ = a.Process.Kill()
-	_ = a.Wait()
-}
-
-func (a *application) run(sql string) error {
-	_, _ = fmt.Fprintf(a.in, "%s\nSELECT 'done';\n", sql)
-	for a.out.Scan() {
-		if a.out.Text() == "done" {
-			return nil
-		}
-	}
-	_ = a.Wait()
-	return fmt.Errorf("the application failed: %s", &a.errors)
-}
 
 const accounts = `CREATE TABLE account (id INTEGER PRIMARY KEY, balance INT, padding);
 	INSERT INTO account SELECT value, 0, zeroblob(400) FROM generate_series(1, 4000);`
@@ -76,15 +36,15 @@ func TestNoTornCopyAndNoFailedWrite(t *testing.T) {
 	for _, mode := range []string{"DELETE", "TRUNCATE", "PERSIST", "MEMORY", "WAL"} {
 		t.Run(mode, func(t *testing.T) {
 			s := newSubject(t, accounts)
-			a, stop, done := startApplication(t, s), make(chan struct{}), make(chan error)
-			must(t, a.run("PRAGMA journal_mode = "+mode+"; PRAGMA synchronous = OFF; PRAGMA cache_size = 5; PRAGMA wal_autocheckpoint = 300;"))
+			a, stop, done := sqlitetest.Start(t, s.Database), make(chan struct{}), make(chan error)
+			must(t, a.Run("PRAGMA journal_mode = "+mode+"; PRAGMA synchronous = OFF; PRAGMA cache_size = 5; PRAGMA wal_autocheckpoint = 300;"))
 			go func() {
 				var err error
 				for i := 0; err == nil; i++ {
 					// A slow transaction that spills, with and without a pause after it.
-					err = a.run(fmt.Sprintf("BEGIN; UPDATE account SET balance = balance + 1 WHERE id %% 100 = %d;", i%50))
+					err = a.Run(fmt.Sprintf("BEGIN; UPDATE account SET balance = balance + 1 WHERE id %% 100 = %d;", i%50))
 					time.Sleep(time.Duration(i%3*12) * time.Millisecond)
-					err = errors.Join(err, a.run(fmt.Sprintf("UPDATE account SET balance = balance - 1 WHERE id %% 100 = %d; COMMIT;", 50+i%50)))
+					err = errors.Join(err, a.Run(fmt.Sprintf("UPDATE account SET balance = balance - 1 WHERE id %% 100 = %d; COMMIT;", 50+i%50)))
 					select {
 					case <-stop:
 						done <- err
@@ -130,8 +90,8 @@ func folderState(t *testing.T, s *subject) (state string) {
 func TestUnfinishedTransactionIsNotSeen(t *testing.T) {
 	for _, mode := range []string{"DELETE", "WAL"} {
 		s := newSubject(t, accounts)
-		a := startApplication(t, s)
-		must(t, a.run("PRAGMA journal_mode = "+mode+`; PRAGMA cache_size = 5;
+		a := sqlitetest.Start(t, s.Database)
+		must(t, a.Run("PRAGMA journal_mode = "+mode+`; PRAGMA cache_size = 5;
 			UPDATE account SET balance = 5 WHERE id = 1; BEGIN; UPDATE account SET balance = 1;`))
 		for _, writer := range []string{"running", "crashed"} {
 			files := folderState(t, s)
@@ -141,7 +101,7 @@ func TestUnfinishedTransactionIsNotSeen(t *testing.T) {
 			if now := folderState(t, s); now != files {
 				t.Errorf("a look changed the files from\n%s to\n%s", files, now)
 			}
-			a.crash()
+			a.Crash()
 		}
 	}
 }
@@ -149,11 +109,11 @@ func TestUnfinishedTransactionIsNotSeen(t *testing.T) {
 func TestVersionFollowsCommits(t *testing.T) {
 	for _, setup := range []string{"", "PRAGMA journal_mode = WAL;", "PRAGMA locking_mode = EXCLUSIVE;"} {
 		s := newSubject(t, accounts)
-		a := startApplication(t, s)
-		must(t, a.run(setup))
+		a := sqlitetest.Start(t, s.Database)
+		must(t, a.Run(setup))
 		var versions []string
 		for i := range 3 {
-			must(t, a.run("UPDATE account SET balance = balance + 1 WHERE id = 1;"))
+			must(t, a.Run("UPDATE account SET balance = balance + 1 WHERE id = 1;"))
 			time.Sleep(40 * time.Millisecond)
 			version, err := s.engine.Version(t.Context())
 			must(t, err)
@@ -169,13 +129,13 @@ func TestVersionFollowsCommits(t *testing.T) {
 func TestLockTimeoutNamesTheBlocker(t *testing.T) {
 	for _, hold := range []string{"BEGIN IMMEDIATE;", "BEGIN; SELECT count(*) FROM account;", "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE;"} {
 		s := newSubject(t, accounts)
-		a := startApplication(t, s)
-		must(t, a.run(hold))
+		a := sqlitetest.Start(t, s.Database)
+		must(t, a.Run(hold))
 		_, err := s.engine.Begin(t.Context(), engine.Locks{})
-		if err == nil || !strings.Contains(err.Error(), fmt.Sprint("process ", a.Process.Pid)) || recovery.Hint(err) == "" {
+		if err == nil || !strings.Contains(err.Error(), fmt.Sprint("process ", a.Pid())) || recovery.Hint(err) == "" {
 			t.Errorf("%s gave %v", hold, err)
 		}
-		must(t, a.run("DELETE FROM account; COMMIT;"))
+		must(t, a.Run("DELETE FROM account; COMMIT;"))
 	}
 }
 
@@ -190,22 +150,22 @@ func TestLookDoesNotDropARecoverysLock(t *testing.T) {
 	if _, err := s.tryLook(t); !errors.Is(err, engine.ErrRetry) {
 		t.Errorf("got %v, want a retry", err)
 	}
-	if err := startApplication(t, s).run("DELETE FROM account;"); err == nil {
+	if err := sqlitetest.Start(t, s.Database).Run("DELETE FROM account;"); err == nil {
 		t.Error("the lock was lost")
 	}
 	must(t, session.Close())
-	must(t, startApplication(t, s).run("DELETE FROM account;"))
+	must(t, sqlitetest.Start(t, s.Database).Run("DELETE FROM account;"))
 }
 
 func TestDeletedUnderTheApplication(t *testing.T) {
 	s := newSubject(t, shop)
 	must(t, os.Chmod(s.DSN, 0o660))
-	a := startApplication(t, s)
-	must(t, a.run("PRAGMA journal_mode = WAL; INSERT INTO audit VALUES ('only in the log', 1);"))
+	a := sqlitetest.Start(t, s.Database)
+	must(t, a.Run("PRAGMA journal_mode = WAL; INSERT INTO audit VALUES ('only in the log', 1);"))
 	before, dump := s.look(t), s.dump(t)
 	must(t, os.Remove(s.DSN))
 	s.apply(t, before)
-	must(t, a.run("DELETE FROM audit;")) // it still writes to the old file
+	must(t, a.Run("DELETE FROM audit;")) // it still writes to the old file
 	s.expectDump(t, dump)
 	if info, err := os.Stat(s.DSN); err != nil || info.Mode().Perm() != 0o660 {
 		t.Errorf("got %v, %v; want mode 0660", info, err)
@@ -217,7 +177,7 @@ func TestDeletedUnderTheApplication(t *testing.T) {
 
 func TestReplacedUnderTheApplication(t *testing.T) {
 	s, other := newSubject(t, shop), newSubject(t, accounts)
-	must(t, startApplication(t, s).run("PRAGMA journal_mode = WAL; INSERT INTO audit VALUES ('only in the log', 1);"))
+	must(t, sqlitetest.Start(t, s.Database).Run("PRAGMA journal_mode = WAL; INSERT INTO audit VALUES ('only in the log', 1);"))
 	before, dump := s.look(t), s.dump(t)
 	s.Drop(t)
 	must(t, os.Rename(other.DSN, s.DSN))
@@ -239,9 +199,9 @@ func TestLinkIntoALostFolder(t *testing.T) {
 
 func TestConnectedApplicationSeesTheRecovery(t *testing.T) {
 	s := newSubject(t, "PRAGMA journal_mode = WAL; CREATE VIRTUAL TABLE v USING fts5 (body); CREATE VIRTUAL TABLE words USING fts5vocab (v, 'row'); INSERT INTO v VALUES ('dog');")
-	a, before := startApplication(t, s), s.look(t)
-	must(t, a.run("DROP TABLE words; DELETE FROM v; SELECT * FROM v ('dog');"))
+	a, before := sqlitetest.Start(t, s.Database), s.look(t)
+	must(t, a.Run("DROP TABLE words; DELETE FROM v; SELECT * FROM v ('dog');"))
 	s.apply(t, before)
-	must(t, a.run("INSERT INTO v SELECT term FROM words; INSERT INTO v (v) VALUES ('integrity-check');"))
+	must(t, a.Run("INSERT INTO v SELECT term FROM words; INSERT INTO v (v) VALUES ('integrity-check');"))
 	s.expect(t, "SELECT count(*) FROM v ('dog')", "2")
 }

@@ -72,7 +72,7 @@ func (g *generation) stands(log *os.File, committed index) bool {
 func (g *generation) precedes(header string, log *os.File, database File) bool {
 	next, valid := parseWALHeader(header)
 	counter := func(h walHeader) uint32 { return binary.BigEndian.Uint32([]byte(h.salt)) }
-	if !valid || counter(next) != counter(g.end.walHeader)+1 || len(g.marks) == 0 || g.stuck {
+	if !valid || counter(next) != counter(g.end.walHeader)+1 || len(g.marks) == 0 {
 		return false
 	}
 	// journal_size_limit cuts the log off, within a frame.
@@ -84,7 +84,7 @@ func (g *generation) precedes(header string, log *os.File, database File) bool {
 	if !g.marks[len(g.marks)-1].stands(log) || !g.storedIn(database) {
 		return false
 	}
-	now, err := readAt(log, 0, walHeaderSize)
+	now, err := headerOf(log)
 	return err == nil && now == header
 }
 

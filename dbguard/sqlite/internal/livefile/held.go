@@ -42,7 +42,7 @@ func (h *Held) Position() engine.Position {
 		return ""
 	}
 	defer closeQuietly(log)
-	header, err := readAt(log, 0, walHeaderSize)
+	header, err := headerOf(log)
 	if err != nil {
 		return ""
 	}

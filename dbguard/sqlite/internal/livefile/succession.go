@@ -241,11 +241,3 @@ func sameFile(a, b *os.File) bool {
 	second, errB := b.Stat()
 	return errA == nil && errB == nil && os.SameFile(first, second)
 }
-
-// headerOf is empty for a nil log.
-func headerOf(log *os.File) (string, error) {
-	if log == nil {
-		return "", nil
-	}
-	return readAt(log, 0, walHeaderSize)
-}

@@ -1,17 +1,15 @@
 package livefile
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 	"time"
 
+	"uhoh/dbguard/sqlite/internal/sqlitetest"
 	"uhoh/testenv"
 )
 
@@ -52,45 +50,23 @@ func (f *followed) read() []byte {
 
 // connection is a sqlite3 process whose log the watch has had the time to open.
 type connection struct {
-	*exec.Cmd
-	t   *testing.T
-	in  io.WriteCloser
-	out *bufio.Scanner
+	*sqlitetest.Application
+	t *testing.T
 }
 
-func (f *followed) connect() *connection {
-	c := &connection{Cmd: exec.CommandContext(f.t.Context(), f.Server.Tool("sqlite3"), "-init", os.DevNull, "-batch", "-bail", f.DSN), t: f.t}
-	var err error
-	c.in, err = c.StdinPipe()
-	must(f.t, err)
-	out, err := c.StdoutPipe()
-	must(f.t, err)
-	c.out = bufio.NewScanner(out)
-	must(f.t, c.Start())
-	f.t.Cleanup(c.crash)
-	c.run("SELECT 1 FROM t LIMIT 0;")
+func (f *followed) connect() connection {
+	c := connection{sqlitetest.Start(f.t, f.Database), f.t}.run("SELECT 1 FROM t LIMIT 0;")
 	f.tail.watch.oldest()
 	return c
 }
 
-func (c *connection) run(sql string) *connection {
+func (c connection) run(sql string) connection {
 	c.t.Helper()
-	fmt.Fprintf(c.in, "%s\nSELECT 'done';\n", sql)
-	for c.out.Scan() {
-		if c.out.Text() == "done" {
-			return c
-		}
-	}
-	c.t.Fatal("sqlite3 failed at", sql)
-	return nil
+	must(c.t, c.Run(sql))
+	return c
 }
 
-func (c *connection) close() { must(c.t, errors.Join(c.in.Close(), c.Wait())) }
-
-func (c *connection) crash() {
-	_ = c.Process.Kill()
-	_ = c.Wait()
-}
+func (c connection) close() { must(c.t, c.Quit()) }
 
 // unseen runs a connection while no log can be opened.
 func (f *followed) unseen(sql string) {
@@ -175,7 +151,7 @@ func TestLogsAreNotJoinedAcrossAnythingElse(t *testing.T) {
 			second.run(write).close()
 		}, 0, ErrLost},
 		"a log is deleted without a checkpoint": {func(f *followed) {
-			f.connect().run("INSERT INTO t VALUES (1);").crash()
+			f.connect().run("INSERT INTO t VALUES (1);").Crash()
 			must(f.t, errors.Join(os.Remove(f.DSN+WALSuffix), os.Remove(f.DSN+SHMSuffix)))
 		}, 1, ErrLost},
 		"notifications pause": {func(f *followed) {

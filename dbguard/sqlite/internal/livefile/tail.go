@@ -150,7 +150,7 @@ func (t *Tail) followLog() (err error) {
 	named := t.file.names(t.log)
 	inPlace := named && t.latest.identity == t.known.identity && t.latest.pageSize() == t.queue.pageSize
 	for {
-		header, err := readAt(t.log, 0, walHeaderSize)
+		header, err := headerOf(t.log)
 		if err != nil {
 			return err
 		}
@@ -158,7 +158,7 @@ func (t *Tail) followLog() (err error) {
 			return err
 		}
 		standing := t.generation.stands(t.log, t.file.index)
-		again, err := readAt(t.log, 0, walHeaderSize)
+		again, err := headerOf(t.log)
 		switch {
 		case err != nil:
 			return err
@@ -166,9 +166,11 @@ func (t *Tail) followLog() (err error) {
 			continue
 		case header == t.generation.header && standing && inPlace:
 			return nil
-		case header == t.generation.header && standing && named && !t.latest.exists() && !t.generation.stuck:
+		case t.generation.stuck:
+			return ErrLost
+		case header == t.generation.header && standing && named && !t.latest.exists():
 			return ErrDeleted
-		case header == t.generation.header && standing && !named && !t.generation.stuck:
+		case header == t.generation.header && standing && !named:
 			return errLogGone
 		case header == t.generation.header || !t.generation.precedes(header, t.log, t.file):
 			return ErrLost

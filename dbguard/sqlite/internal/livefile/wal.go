@@ -59,6 +59,14 @@ func parseWALHeader(text string) (h walHeader, valid bool) {
 	return h, magic&^1 == walMagic && h.pageSize >= 512 && h.pageSize <= 65536 && h.sum.matches(data[24:])
 }
 
+// headerOf is empty for a nil log.
+func headerOf(log *os.File) (string, error) {
+	if log == nil {
+		return "", nil
+	}
+	return readAt(log, 0, walHeaderSize)
+}
+
 // neverRestarted reports whether the writer of a valid header had not started the log again before.
 func neverRestarted(header string) bool { return header[12:16] == "\x00\x00\x00\x00" }
 
